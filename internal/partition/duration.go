@@ -1,0 +1,65 @@
+package partition
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Day is 24 hours, whatever the calendar does.
+const Day = 24 * time.Hour
+
+var (
+	durationPart  = regexp.MustCompile(`^(\d+(?:\.\d+)?) *(ms|s|m|h|d|w) *`)
+	durationUnits = map[string]time.Duration{
+		"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": Day, "w": 7 * Day,
+	}
+)
+
+// ParseDuration reads a duration as flags and settings spell it: "90s", "1h30m",
+// "7d" or "0". Any other number needs a unit.
+func ParseDuration(text string) (time.Duration, error) {
+	rest := strings.TrimSpace(text)
+	if rest == "0" {
+		return 0, nil
+	}
+	var total float64
+	for {
+		part := durationPart.FindStringSubmatch(rest)
+		if part == nil {
+			return 0, fmt.Errorf("%q is not a duration: write a number and a unit (ms, s, m, h, d or w), such as 30s or 7d", text)
+		}
+		count, _ := strconv.ParseFloat(part[1], 64) // too large a number is +Inf, which is refused below
+		total += count * float64(durationUnits[part[2]])
+		if total >= math.MaxInt64 {
+			return 0, fmt.Errorf("%q is too long: the longest duration is 290 years", text)
+		}
+		if rest = rest[len(part[0]):]; rest == "" {
+			return time.Duration(math.Round(total)), nil
+		}
+	}
+}
+
+// FormatDuration spells a duration for people, to the second and with its two
+// largest units, such as "1h30m" or "7d".
+func FormatDuration(d time.Duration) string {
+	d = d.Round(time.Second)
+	units := []string{"d", "h", "m", "s"}
+	for i, unit := range units {
+		size := durationUnits[unit]
+		if d < size {
+			continue
+		}
+		text := fmt.Sprintf("%d%s", d/size, unit)
+		if i+1 < len(units) {
+			if rest := d % size / durationUnits[units[i+1]]; rest > 0 {
+				text += fmt.Sprintf("%d%s", rest, units[i+1])
+			}
+		}
+		return text
+	}
+	return "0s"
+}

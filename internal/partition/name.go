@@ -1,0 +1,107 @@
+// Package partition knows how Hive names partitions, and how directories,
+// filters and times map to them. Nothing in it does I/O or reads the clock.
+package partition
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Null is the value that stands for NULL in a key of any type.
+const Null = "__HIVE_DEFAULT_PARTITION__"
+
+const upperHex = "0123456789ABCDEF"
+
+var escaped = func() (set [256]bool) {
+	for c := range 0x20 {
+		set[c] = true
+	}
+	for _, c := range []byte("\x7f\"#%'*/:=?\\{[]^") {
+		set[c] = true
+	}
+	return set
+}()
+
+// Escape spells a key or value as Hive does in a partition's name.
+func Escape(text string) string {
+	for i := range len(text) {
+		if escaped[text[i]] {
+			return string(appendEscaped(make([]byte, 0, len(text)+8), text))
+		}
+	}
+	return text
+}
+
+func appendEscaped(out []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; escaped[c] {
+			out = append(out, '%', upperHex[c>>4], upperHex[c&0xF])
+		} else {
+			out = append(out, c)
+		}
+	}
+	return out
+}
+
+// Unescape undoes Escape as Hive does: in one pass, each valid %XX becomes one
+// character (not one byte of UTF-8), and a bad sequence stays.
+func Unescape(text string) string {
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	var out strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '%' && i+2 < len(text) {
+			if high, low := hexDigit(text[i+1]), hexDigit(text[i+2]); high >= 0 && low >= 0 {
+				out.WriteRune(high<<4 | low)
+				i += 2
+				continue
+			}
+		}
+		out.WriteByte(text[i])
+	}
+	return out.String()
+}
+
+func hexDigit(c byte) rune {
+	switch {
+	case '0' <= c && c <= '9':
+		return rune(c - '0')
+	case 'a' <= c && c <= 'f':
+		return rune(c-'a') + 10
+	case 'A' <= c && c <= 'F':
+		return rune(c-'A') + 10
+	default:
+		return -1
+	}
+}
+
+// Name joins keys and their unescaped values into a partition's name. Fewer
+// values than keys give a prefix.
+func Name(keys, values []string) string {
+	var name []byte
+	for i, value := range values {
+		name = appendLevel(name, strings.ToLower(keys[i]), value)
+	}
+	return string(name)
+}
+
+func appendLevel(name []byte, key, value string) []byte {
+	if len(name) > 0 {
+		name = append(name, '/')
+	}
+	name = append(appendEscaped(name, key), '=')
+	return appendEscaped(name, value)
+}
+
+// ParseName splits a partition's name into its keys and unescaped values.
+func ParseName(name string) (keys, values []string, err error) {
+	for level := range strings.SplitSeq(name, "/") {
+		key, value, ok := strings.Cut(level, "=")
+		if !ok || key == "" {
+			return nil, nil, fmt.Errorf("%q is not a partition name: write key=value, with / between the levels", name)
+		}
+		keys, values = append(keys, Unescape(key)), append(values, Unescape(value))
+	}
+	return keys, values, nil
+}

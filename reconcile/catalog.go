@@ -1,0 +1,75 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+)
+
+// Errors that a Catalog wraps so that a run can tell what happened. A missing
+// permission wraps fs.ErrPermission. Any other error means "outcome unknown".
+var (
+	// ErrNoSuchTable means that the table or its database does not exist.
+	ErrNoSuchTable = errors.New("no such table")
+	// ErrTransactional means that the server withholds the table because it is transactional.
+	ErrTransactional = errors.New("the table is transactional")
+	// ErrRejected means that the server answered a change and declined it.
+	ErrRejected = errors.New("rejected by the server")
+)
+
+// Catalog is where tables and their partitions are registered. Partitions go by
+// their Hive names, such as "dt=2020-08-29/hour=02". It is safe for concurrent use.
+type Catalog interface {
+	// Table reads the table named "db.table".
+	Table(ctx context.Context, name string) (Table, error)
+	// PartitionNames returns the partitions whose leading keys have the given
+	// values, where "" matches any value. It may return more than that.
+	PartitionNames(ctx context.Context, table Table, values []string) ([]string, error)
+	// Locations maps each of the names that is registered to its location. The
+	// location is "" if the partition exists but the catalog cannot single it out.
+	Locations(ctx context.Context, table Table, names []string) (map[string]string, error)
+	// Add registers the partitions that do not exist yet and returns their names
+	// as given. It never resends a request that may have reached the server.
+	Add(ctx context.Context, table Table, partitions []NewPartition) ([]string, error)
+	// Drop unregisters the partitions that exist and never deletes their data.
+	// After an error, some of them may be gone.
+	Drop(ctx context.Context, table Table, names []string) error
+}
+
+// Table is a table's definition.
+type Table struct {
+	// Name is "db.table" in lower case.
+	Name string
+	// Type is Hive's table type, such as MANAGED_TABLE, EXTERNAL_TABLE or VIRTUAL_VIEW.
+	Type            string
+	Location        string
+	InputFormat     string
+	Keys            []Key
+	Properties      map[string]string
+	SerdeProperties map[string]string
+	// Created is any text that changes when the table is dropped and created again.
+	Created string
+	// ReadsBySQL says that each partition's location costs a statement.
+	ReadsBySQL bool
+	// ChangesBySQL says that a drop deletes the data of a managed or purging table.
+	ChangesBySQL bool
+	// Handle belongs to the Catalog, which gets it back unchanged.
+	Handle any
+}
+
+// Key is a partition key.
+type Key struct {
+	Name string
+	// Type is the Hive type, such as "string" or "decimal(4,1)".
+	Type string
+}
+
+// NewPartition is a directory to register.
+type NewPartition struct {
+	Name string
+	// Values are unescaped and in key order.
+	Values   []string
+	Location string
+	// Files and Bytes count the visible files, as Hive's own statistics do.
+	Files, ErasureCodedFiles int
+	Bytes                    int64
+}

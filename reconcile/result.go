@@ -1,0 +1,106 @@
+package reconcile
+
+import "time"
+
+// Result is what a run found and did, or in a dry run would do.
+type Result struct {
+	Table    string  `json:"table"`
+	Location string  `json:"location"`
+	Status   Status  `json:"status"`
+	Refused  Refusal `json:"refused"`
+	// Error explains any status but ok.
+	Error string `json:"error"`
+	// Registered counts the partitions in scope before the run.
+	Registered int       `json:"registered"`
+	Added      []Change  `json:"added"`
+	Marked     []string  `json:"marked"`
+	Dropped    []Change  `json:"dropped"`
+	Findings   []Finding `json:"findings"`
+	// ExpectUnmet says that Options.Expect was given and does not hold.
+	ExpectUnmet bool `json:"expect_unmet,omitempty"`
+}
+
+// Change is a partition that was added or dropped.
+type Change struct {
+	Partition string `json:"partition"`
+	Location  string `json:"location"`
+}
+
+// Finding is something that a run left as it was, or that deserves a look.
+type Finding struct {
+	Reason Reason `json:"reason"`
+	// Path is relative to the root where it lies below it; the root itself is ".".
+	Path      string `json:"path"`
+	Partition string `json:"partition"`
+	// Detail says why, and gives the flag that overrides it.
+	Detail string `json:"detail"`
+	// ReadyAt is when a wait ends if nothing else is written, where a clock ends it.
+	ReadyAt time.Time `json:"ready_at,omitzero"`
+	// LastWrite is the newest modification in a directory that waits or is unmarked.
+	LastWrite time.Time `json:"last_write,omitzero"`
+}
+
+// Status is how a run ended.
+type Status string
+
+// The statuses.
+const (
+	StatusOK      Status = "ok"
+	StatusPartial Status = "partial"
+	StatusFailed  Status = "failed"
+	StatusRefused Status = "refused"
+)
+
+// Refusal is why a table was left alone.
+type Refusal string
+
+// The refusals, in the order in which they are tested.
+const (
+	RefusedDisabled           Refusal = "disabled"
+	RefusedView               Refusal = "view"
+	RefusedFlinkGeneric       Refusal = "flink_generic"
+	RefusedTableFormat        Refusal = "table_format"
+	RefusedTransactional      Refusal = "transactional"
+	RefusedNotPartitioned     Refusal = "not_partitioned"
+	RefusedUnsupportedStorage Refusal = "unsupported_storage"
+	RefusedRootMissing        Refusal = "root_missing"
+	RefusedDropDeletesData    Refusal = "drop_deletes_data"
+	RefusedTooManyDrops       Refusal = "too_many_drops"
+	RefusedTooManyAdds        Refusal = "too_many_adds"
+)
+
+// Reason is the kind of a Finding.
+type Reason string
+
+// The reasons.
+const (
+	ReasonStray      Reason = "stray"
+	ReasonBadValue   Reason = "bad_value"
+	ReasonConflict   Reason = "conflict"
+	ReasonHeld       Reason = "held"
+	ReasonWriting    Reason = "writing"
+	ReasonEmpty      Reason = "empty"
+	ReasonNoMarker   Reason = "no_marker"
+	ReasonSettling   Reason = "settling"
+	ReasonNotDue     Reason = "not_due"
+	ReasonAbandoned  Reason = "abandoned"
+	ReasonUnmarked   Reason = "unmarked"
+	ReasonDangling   Reason = "dangling"
+	ReasonUnchecked  Reason = "unchecked"
+	ReasonUnreadable Reason = "unreadable"
+	ReasonRejected   Reason = "rejected"
+	// ReasonBadProperty names a table property that could not be read.
+	ReasonBadProperty Reason = "bad_property"
+	// ReasonPolicyNotRun names a custom commit policy, which only Flink can run.
+	ReasonPolicyNotRun Reason = "policy_not_run"
+)
+
+// Waits reports whether a later run may register the directory with no one's help.
+func (r Reason) Waits() bool {
+	switch r {
+	case ReasonWriting, ReasonEmpty, ReasonNoMarker, ReasonSettling, ReasonNotDue:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,42 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrUnsupportedStorage means that a location is on a kind of file system that
+// the Storage cannot read.
+var ErrUnsupportedStorage = errors.New("unsupported file system")
+
+// Storage is where the directories are. Locations are Hadoop paths, not URLs:
+// nothing in them is escaped. An error wraps fs.ErrNotExist only if the file
+// system itself said "not found". It is safe for concurrent use.
+type Storage interface {
+	// Canonical returns one spelling for all spellings of a place, with no
+	// trailing slash and without I/O. The other methods accept any spelling.
+	Canonical(location string) (string, error)
+	// Walk lists the directories concurrently, and then each directory that
+	// visit returns. It calls visit once for each, never two at once, and fails
+	// only if ctx ends or a server stops answering.
+	Walk(ctx context.Context, directories []string, visit Visitor) error
+	// Stat describes one file or directory.
+	Stat(ctx context.Context, location string) (Entry, error)
+	// CreateEmpty makes an empty file. It fails with fs.ErrExist if the name is
+	// taken and with fs.ErrNotExist if the directory is gone.
+	CreateEmpty(ctx context.Context, location string) error
+}
+
+// Visitor receives a directory, spelt as it was asked for, with all of its entries
+// or an error. It must not keep the slice. It returns the locations to list next.
+type Visitor func(directory string, entries []Entry, err error) (next []string)
+
+// Entry is a file or directory.
+type Entry struct {
+	Name         string
+	IsDir        bool
+	ErasureCoded bool
+	Size         int64
+	Modified     time.Time
+}
