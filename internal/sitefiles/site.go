@@ -1,0 +1,144 @@
+// Package sitefiles finds Hadoop's and Hive's site files and reads them as Hadoop does.
+package sitefiles
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+)
+
+const (
+	// maxSubstitutions is Hadoop's own bound on ${...} in one value.
+	maxSubstitutions = 20
+	maxValueBytes    = 1 << 20
+)
+
+// Site holds the properties of all site files. A nil Site has none.
+type Site struct {
+	values map[string]string
+	files  []string
+}
+
+// FromMap returns a Site with the given properties.
+func FromMap(values map[string]string) *Site {
+	return &Site{values: maps.Clone(values)}
+}
+
+// Files lists the files that were read, included ones too, in order.
+func (s *Site) Files() []string {
+	if s == nil {
+		return nil
+	}
+	return slices.Clone(s.files)
+}
+
+// Get returns the first of the keys' values that is not empty, expanded and trimmed.
+func (s *Site) Get(keys ...string) string {
+	if s == nil {
+		return ""
+	}
+	for _, key := range keys {
+		value, _ := s.expand(s.values[key]) // Load has refused the values that fail.
+		if value = strings.TrimSpace(value); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// Bool reports whether Get gives "true", in any letter case.
+func (s *Site) Bool(keys ...string) bool {
+	return strings.EqualFold(s.Get(keys...), "true")
+}
+
+// List splits Get's value at commas, and drops blanks.
+func (s *Site) List(keys ...string) []string {
+	var items []string
+	for item := range strings.SplitSeq(s.Get(keys...), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// WithPrefix returns the properties whose keys start with prefix, by the rest of the key.
+func (s *Site) WithPrefix(prefix string) map[string]string {
+	if s == nil {
+		return nil
+	}
+	found := map[string]string{}
+	for key := range s.values {
+		if rest, ok := strings.CutPrefix(key, prefix); ok {
+			found[rest] = s.Get(key)
+		}
+	}
+	return found
+}
+
+// expand replaces ${name}, innermost first. Like Hadoop it stops at the first
+// name that has no value, and at a value that mentions itself.
+func (s *Site) expand(value string) (string, error) {
+	for range maxSubstitutions + 1 {
+		start, end, found := findVariable(value)
+		if !found {
+			return value, nil
+		}
+		replacement, known := s.variable(value[start+2 : end-1])
+		if !known || strings.Contains(replacement, value[start:end]) {
+			return value, nil
+		}
+		if value = value[:start] + replacement + value[end:]; len(value) > maxValueBytes {
+			break
+		}
+	}
+	return "", fmt.Errorf("its ${...} references form a cycle, or need more than %d substitutions", maxSubstitutions)
+}
+
+// findVariable returns the bounds of the first ${name} whose name holds no '$' or space.
+func findVariable(value string) (start, end int, found bool) {
+	for offset := 0; ; offset = start + 2 {
+		i := strings.Index(value[offset:], "${")
+		if i < 0 {
+			return 0, 0, false
+		}
+		start = offset + i
+		if n := strings.IndexAny(value[start+2:], "}$ "); n > 0 && value[start+2+n] == '}' {
+			return start, start + n + 3, true
+		}
+	}
+}
+
+func (s *Site) variable(name string) (string, bool) {
+	if reference, ok := strings.CutPrefix(name, "env."); ok {
+		return environment(reference)
+	}
+	if value, ok := s.values[name]; ok {
+		return value, true
+	}
+	return javaProperty(name)
+}
+
+// environment resolves NAME, NAME-default (if unset) and NAME:-default (if unset or empty).
+func environment(reference string) (string, bool) {
+	name, fallback, hasFallback := strings.Cut(reference, "-")
+	name, emptyIsUnset := strings.CutSuffix(name, ":")
+	value, set := os.LookupEnv(name)
+	if hasFallback && (!set || emptyIsUnset && value == "") {
+		return fallback, true
+	}
+	return value, set
+}
+
+// javaProperty stands in for the JVM's properties that site files often use.
+func javaProperty(name string) (string, bool) {
+	switch name {
+	case "user.name":
+		return os.LookupEnv("USER")
+	case "user.home":
+		return os.LookupEnv("HOME")
+	}
+	return "", false
+}
