@@ -1,0 +1,78 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"syscall"
+	"time"
+)
+
+var (
+	// ErrConnection means that a connection failed, so another one may do better.
+	ErrConnection = errors.New("the connection failed")
+	// ErrTimeout means that the server did not answer in time.
+	ErrTimeout = errors.New("no answer")
+	// ErrLogin means that the credentials are wrong. Trying them again could lock the account.
+	ErrLogin = errors.New("authentication failed")
+	// ErrMismatch means that the two sides do not speak the same way.
+	ErrMismatch = errors.New("the connection settings do not match the server's")
+	// ErrTooLarge means that a reply is over the limit.
+	ErrTooLarge = errors.New("the reply is too large")
+)
+
+// WithTimeout is context.WithTimeout with ErrTimeout as the cause.
+func WithTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, timeoutError(timeout))
+}
+
+type timeoutError time.Duration
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("%v within %v (check the server, or raise --timeout)", ErrTimeout, time.Duration(e))
+}
+
+func (timeoutError) Unwrap() error { return ErrTimeout }
+
+func tooLarge(limit int) error {
+	return fmt.Errorf("%w: the limit is %d bytes (narrow the run with --since or --where, or raise the limit)", ErrTooLarge, limit)
+}
+
+// explain sorts a transport's error into one of this package's kinds.
+func explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if errors.Is(err, ErrLogin) || errors.Is(err, ErrMismatch) || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrConnection) {
+		return err
+	}
+	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("its TLS certificate is not trusted: %w (give the issuer's certificate with --ca-file, and use a host name that the certificate lists)", bad.Err)
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
+		return fmt.Errorf("%w: it does not use TLS", ErrMismatch)
+	}
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		return fmt.Errorf("%w: %w (check the address, and that the server is running)", ErrConnection, failed.Err)
+	}
+	if hungUp(err) {
+		return fmt.Errorf("%w: the server hung up", ErrConnection)
+	}
+	return fmt.Errorf("%w: %w", ErrConnection, err)
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
+}
+
+// explainFirst adds the usual cause of a server hanging up on a new connection.
+func explainFirst(err error) error {
+	if !hungUp(err) {
+		return err
+	}
+	return fmt.Errorf("%w: the server hung up without an answer (check that its TLS, authentication and transport settings are the ones in use)", ErrConnection)
+}

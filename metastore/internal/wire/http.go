@@ -1,0 +1,101 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// HTTPOptions describe Thrift over HTTP.
+type HTTPOptions struct {
+	Path   string
+	Header http.Header
+	// Authorization returns that header's value, which for Kerberos is good only once.
+	Authorization func(context.Context) (string, error)
+	// Advice says what to check when the server declines it.
+	Advice string
+}
+
+type httpLink struct {
+	options *HTTPOptions
+	url     url.URL
+	client  *http.Client
+}
+
+func newHTTPLink(options Options) *httpLink {
+	address := url.URL{Scheme: "http", Host: options.Address, Path: "/" + strings.TrimPrefix(options.HTTP.Path, "/")}
+	if options.TLS != nil {
+		address.Scheme = "https"
+	}
+	// Cookies spare the server a login for each call, and keep a balancer on one server.
+	jar, _ := cookiejar.New(nil) // It cannot fail.
+	return &httpLink{options: options.HTTP, url: address, client: &http.Client{
+		Jar: jar,
+		Transport: &http.Transport{
+			TLSClientConfig:     options.TLS.Clone(),
+			TLSHandshakeTimeout: options.ConnectTimeout(),
+			IdleConnTimeout:     15 * time.Second,
+		},
+		// A redirect would resend a change, and show the credentials to another server.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+func (h *httpLink) exchange(ctx context.Context, body []byte, read func(io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.url.String(), bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	for name, values := range h.options.Header {
+		request.Header[name] = values
+	}
+	request.Header.Set("Content-Type", "application/x-thrift")
+	request.Header.Set("Accept", "application/x-thrift")
+	request.Header.Set("X-XSRF-Header", "true")
+	authorization, err := h.options.Authorization(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrLogin, err)
+	}
+	request.Header.Set("Authorization", authorization)
+	response, err := h.client.Do(request)
+	if err != nil {
+		if wrapped, ok := errors.AsType[*url.Error](err); ok {
+			err = wrapped.Err
+		}
+		return explainFirst(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if err := h.check(response); err != nil {
+		return err
+	}
+	if err := read(response.Body); err != nil {
+		return err
+	}
+	_, _ = io.CopyN(io.Discard, response.Body, 1) // Reaching the end lets the connection be reused.
+	return nil
+}
+
+func (h *httpLink) check(response *http.Response) error {
+	switch code := response.StatusCode; {
+	case code == http.StatusOK:
+		return nil
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		return fmt.Errorf("%w: HTTP %s (%s)", ErrLogin, response.Status, h.options.Advice)
+	case code >= http.StatusInternalServerError || code == http.StatusTooManyRequests:
+		return fmt.Errorf("%w: HTTP %s", ErrConnection, response.Status)
+	default:
+		return fmt.Errorf("%w: HTTP %s at %s (check httpPath and ssl in the JDBC URL)", ErrMismatch, response.Status, h.url.Path)
+	}
+}
+
+// stale is always false, because net/http watches its own idle connections.
+func (*httpLink) stale() bool { return false }
+
+func (h *httpLink) close() { h.client.CloseIdleConnections() }

@@ -1,0 +1,110 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// The status byte before each message of Thrift's SASL negotiation.
+const (
+	saslStart byte = iota + 1
+	saslOK
+	saslBad
+	saslError
+	saslComplete
+)
+
+const maxNegotiationMessage = 1 << 20
+
+// Mechanism is the client's side of one SASL negotiation.
+type Mechanism interface {
+	Name() string
+	// Step answers a challenge, which at first is nil, and says if that was its last word.
+	Step(ctx context.Context, challenge []byte) (response []byte, done bool, err error)
+	// Layer returns the protection that was agreed on, or nil for none.
+	Layer() Layer
+	// Advice says what to check when the server declines.
+	Advice() string
+}
+
+func negotiate(ctx context.Context, reader io.Reader, writer io.Writer, mechanism Mechanism) (Layer, error) {
+	if err := sendSASL(writer, saslStart, []byte(mechanism.Name())); err != nil {
+		return nil, err
+	}
+	var challenge []byte
+	for {
+		response, done, err := mechanism.Step(ctx, challenge)
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrLogin, err)
+		}
+		status := saslOK
+		if done {
+			status = saslComplete
+		}
+		// A server that has already declined may have hung up, and its reason is worth more.
+		sendErr := sendSASL(writer, status, response)
+		status, challenge, err = receiveSASL(reader)
+		switch {
+		case err != nil:
+			return nil, err
+		case status == saslBad || status == saslError:
+			return nil, fmt.Errorf("%w: the server says %q (%s)", ErrLogin, challenge, mechanism.Advice())
+		case sendErr != nil:
+			return nil, sendErr
+		case done && status == saslComplete:
+			return mechanism.Layer(), nil
+		case done || status == saslComplete:
+			return nil, fmt.Errorf("%w: the server ended the %s exchange out of step", ErrLogin, mechanism.Name())
+		}
+	}
+}
+
+func sendSASL(writer io.Writer, status byte, payload []byte) error {
+	message, err := appendFrame([]byte{status}, payload)
+	if err != nil {
+		return err
+	}
+	_, err = writer.Write(message)
+	return err
+}
+
+func receiveSASL(reader io.Reader) (byte, []byte, error) {
+	var status [1]byte
+	if _, err := io.ReadFull(reader, status[:]); err != nil {
+		return 0, nil, err
+	}
+	if status[0] < saslOK || status[0] > saslComplete {
+		if err := foreignProtocol(status[0]); err != nil {
+			return 0, nil, err
+		}
+		return 0, nil, fmt.Errorf("%w: it does not use SASL", ErrMismatch)
+	}
+	length, err := readFrameLength(reader, maxNegotiationMessage)
+	if err != nil {
+		return 0, nil, err
+	}
+	payload, err := readBytes(reader, length)
+	return status[0], payload, err
+}
+
+// Plain returns the mechanism that sends a user and password.
+func Plain(user, password string) Mechanism { return plain{user, password} }
+
+type plain struct{ user, password string }
+
+func (plain) Name() string { return "PLAIN" }
+func (plain) Layer() Layer { return nil }
+
+func (plain) Advice() string {
+	return "check the user and password; a Kerberos server needs principal= in the JDBC URL"
+}
+
+func (p plain) Step(context.Context, []byte) ([]byte, bool, error) {
+	if strings.Contains(p.user+p.password, "\x00") {
+		return nil, false, errors.New("the user or password holds a NUL")
+	}
+	return []byte("\x00" + p.user + "\x00" + p.password), true, nil
+}
