@@ -1,0 +1,118 @@
+package testcluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	hms "github.com/beltran/gohive/hive_metastore"
+)
+
+const warehouse = "/warehouse"
+
+// MetastoreOptions describe a metastore on an embedded Derby database of its own.
+type MetastoreOptions struct {
+	Name         string       // default "metastore"; each metastore of a cluster needs its own
+	Distribution Distribution // default Hive4
+	SkipWarmUp   bool         // for a server that takes no plain connection; use it from one test at a time at first
+	Tuning
+}
+
+// StartMetastore starts a metastore. The first becomes the cluster's own; Using gives a view with another.
+func (c *Cluster) StartMetastore(ctx context.Context, o MetastoreOptions) (*Server, error) {
+	server, err := c.launchMetastore(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	return server, o.warmUp(ctx, server)
+}
+
+func (c *Cluster) launchMetastore(ctx context.Context, o MetastoreOptions) (*Server, error) {
+	addr, name := FreeAddr(), cmp.Or(o.Name, "metastore")
+	server, err := c.Launch(ctx, Java{
+		Name: name, Distribution: cmp.Or(o.Distribution, Hive4), User: HiveUser,
+		Main: "org.apache.hadoop.hive.metastore.HiveMetaStore", Args: []string{"-p", Port(addr)},
+		Tuning: o.over(Tuning{
+			Site: Site{CoreSite: patientClient(), HiveSite: c.metastoreSettings(name)},
+			JVM:  []string{"-Dderby.system.durability=test"},
+		}),
+	}, Listening(addr))
+	if err != nil {
+		return nil, err
+	}
+	server.Addr = addr
+	c.mu.Lock()
+	first := c.Metastore == nil
+	if first {
+		c.Metastore, c.MetastoreAddr = server, addr
+	}
+	c.mu.Unlock()
+	if first {
+		err = c.Configure(Site{HiveSite: {"hive.metastore.uris": c.MetastoreURI()}})
+	}
+	return server, err
+}
+
+// Using returns a view of the cluster with another of its metastores, and site files to match.
+func (c *Cluster) Using(metastore *Server) (*Cluster, error) {
+	view := &Cluster{
+		Dir: filepath.Join(c.Dir, uniqueName("with_"+metastore.Name)), FS: c.FS, NameNodeAddr: c.NameNodeAddr,
+		NameNode: c.NameNode, DataNode: c.DataNode, DialHDFS: c.DialHDFS,
+		Metastore: metastore, MetastoreAddr: metastore.Addr,
+	}
+	c.onClose(view.Close)
+	return view, view.Configure(c.Site().With(Site{HiveSite: {"hive.metastore.uris": view.MetastoreURI()}}))
+}
+
+func (c *Cluster) metastoreSettings(name string) Settings {
+	return Settings{
+		"javax.jdo.option.ConnectionURL":     "jdbc:derby:" + filepath.Join(c.Dir, name, "derby") + ";create=true",
+		"datanucleus.schema.autoCreateAll":   "true",
+		"hive.metastore.schema.verification": "false",
+		"hive.metastore.uris":                "",
+		"hive.metastore.warehouse.dir":       c.URI(warehouse),
+		"hive.metastore.thrift.bind.host":    "127.0.0.1", // versions before 4 cannot be told, and listen everywhere
+		"hive.metastore.server.min.threads":  "4",
+		"hive.async.log.enabled":             "false",
+		// Hive 4 would turn a managed table that is not transactional into an external one.
+		"metastore.metadata.transformer.class": " ",
+		// No housekeeping: it would register partitions by itself on tables that ask for discovery.
+		"metastore.task.threads.always":          "org.apache.hadoop.hive.metastore.events.EventCleanerTask",
+		"metastore.housekeeping.threads.on":      "false",
+		"metastore.housekeeping.leader.election": "host", // electing by lock needs the transaction tables
+	}
+}
+
+// warmUp has the metastore create its own database tables. It does so on first use, and Derby can deadlock when
+// that is by several clients at once.
+func (o MetastoreOptions) warmUp(ctx context.Context, server *Server) error {
+	if o.SkipWarmUp {
+		return nil
+	}
+	plain := &Cluster{MetastoreAddr: server.Addr}
+	if err := plain.withMetastore(ctx, useEveryTable); err != nil {
+		return fmt.Errorf("warm up %s: %w\nits log ends:\n%s", server.Name, err, lastLines(server.Log(), 60))
+	}
+	return nil
+}
+
+func useEveryTable(ctx context.Context, client *MetastoreClient) error {
+	db := hms.NewDatabase()
+	db.Name = uniqueName("warm_up")
+	db.LocationUri = "/tmp/" + db.Name
+	table := Table{DB: db.Name, Name: "t", Type: External, Keys: []string{"k"}, Columns: []string{"id int"}}.thrift()
+	partition := hms.NewPartition()
+	partition.DbName, partition.TableName, partition.Values, partition.Sd = db.Name, "t", []string{"1"}, table.Sd
+	if err := errors.Join(client.CreateDatabase(ctx, db), client.CreateTable(ctx, table)); err != nil {
+		return err
+	}
+	if _, err := client.AddPartition(ctx, partition); err != nil {
+		return err
+	}
+	// There are no statistics, but asking creates the tables for them.
+	_, _ = client.GetTableColumnStatistics(ctx, db.Name, "t", "id")
+	_, _ = client.DeleteTableColumnStatistics(ctx, db.Name, "t", "id", "hive")
+	return client.DropDatabase(ctx, db.Name, true, true)
+}

@@ -1,0 +1,24 @@
+<!-- NameNode and DataNode. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>testcluster</groupId>
+  <artifactId>hadoop-3.4</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-common</artifactId>
+      <version>3.4.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs</artifactId>
+      <version>3.4.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-client</artifactId>
+      <version>3.4.1</version>
+    </dependency>
+  </dependencies>
+</project>
