@@ -19,8 +19,8 @@ type HTTPOptions struct {
 	Header http.Header
 	// Authorization returns that header's value, which for Kerberos is good only once.
 	Authorization func(context.Context) (string, error)
-	// Advice says what to check when the server declines it.
-	Advice string
+	// Declined explains the server's refusal.
+	Declined func(status string) error
 }
 
 type httpLink struct {
@@ -87,7 +87,7 @@ func (h *httpLink) check(response *http.Response) error {
 	case code == http.StatusOK:
 		return nil
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
-		return fmt.Errorf("%w: HTTP %s (%s)", ErrLogin, response.Status, h.options.Advice)
+		return fmt.Errorf("%w: %w", ErrLogin, h.options.Declined("HTTP "+response.Status))
 	case code >= http.StatusInternalServerError || code == http.StatusTooManyRequests:
 		return fmt.Errorf("%w: HTTP %s", ErrConnection, response.Status)
 	default:

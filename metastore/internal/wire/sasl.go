@@ -26,8 +26,8 @@ type Mechanism interface {
 	Step(ctx context.Context, challenge []byte) (response []byte, done bool, err error)
 	// Layer returns the protection that was agreed on, or nil for none.
 	Layer() Layer
-	// Advice says what to check when the server declines.
-	Advice() string
+	// Declined explains the server's refusal.
+	Declined(message string) error
 }
 
 func negotiate(ctx context.Context, reader io.Reader, writer io.Writer, mechanism Mechanism) (Layer, error) {
@@ -51,7 +51,7 @@ func negotiate(ctx context.Context, reader io.Reader, writer io.Writer, mechanis
 		case err != nil:
 			return nil, err
 		case status == saslBad || status == saslError:
-			return nil, fmt.Errorf("%w: the server says %q (%s)", ErrLogin, challenge, mechanism.Advice())
+			return nil, fmt.Errorf("%w: %w", ErrLogin, mechanism.Declined(string(challenge)))
 		case sendErr != nil:
 			return nil, sendErr
 		case done && status == saslComplete:
@@ -98,8 +98,12 @@ type plain struct{ user, password string }
 func (plain) Name() string { return "PLAIN" }
 func (plain) Layer() Layer { return nil }
 
-func (plain) Advice() string {
-	return "check the user and password; a Kerberos server needs principal= in the JDBC URL"
+func (p plain) Declined(message string) error {
+	if strings.Contains(message, "Unsupported mechanism") {
+		return errors.New("the server takes no passwords (for Kerberos, add principal= to the JDBC URL)")
+	}
+	// The message is left out because a custom authenticator may quote the password in it.
+	return fmt.Errorf("the server declined user %q (check the user and password)", p.user)
 }
 
 func (p plain) Step(context.Context, []byte) ([]byte, bool, error) {

@@ -1,0 +1,172 @@
+// Package metastore implements reconcile.Catalog on the Hive metastore's Thrift
+// API (Hive 1.2 to 4), on HiveServer2's SQL, or on both at once.
+package metastore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// Catalog is a reconcile.Catalog that can also list tables. It is safe for concurrent use.
+type Catalog struct {
+	reader   reader
+	writer   writer
+	services []service
+}
+
+var _ reconcile.Catalog = (*Catalog)(nil)
+
+type reader interface {
+	table(ctx context.Context, database, name string) (reconcile.Table, error)
+	partitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error)
+	locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error)
+	databases(ctx context.Context) ([]string, error)
+	tables(ctx context.Context, database string) ([]string, error)
+}
+
+type writer interface {
+	add(ctx context.Context, table reconcile.Table, partitions []reconcile.NewPartition) ([]string, error)
+	drop(ctx context.Context, table reconcile.Table, names []string) error
+}
+
+type service interface {
+	endpoint() Endpoint
+	ping(ctx context.Context) error
+	close()
+}
+
+// Endpoint describes a service in use. It holds no secret.
+type Endpoint struct {
+	// Service is "metastore" or "hiveserver".
+	Service   string
+	Addresses []string
+	// Identity is who we say we are.
+	Identity string
+	// Security names the authentication and transport, such as "Kerberos, TLS".
+	Security string
+}
+
+// New checks the settings and returns a Catalog that connects when first used.
+func New(config Config) (*Catalog, error) {
+	config, err := config.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	catalog := &Catalog{}
+	limiter := throttle.NewLimiter(config.RateLimit)
+	if len(config.URIs) > 0 || config.HiveServer == "" {
+		thrift, err := newThriftCatalog(config, limiter)
+		if err != nil {
+			return nil, err
+		}
+		catalog.reader, catalog.writer, catalog.services = thrift, thrift, []service{thrift}
+	}
+	return catalog, nil
+}
+
+// Table implements reconcile.Catalog.
+func (c *Catalog) Table(ctx context.Context, name string) (reconcile.Table, error) {
+	database, table, _ := strings.Cut(strings.ToLower(name), ".")
+	if database == "" || table == "" || strings.Contains(table, ".") {
+		return reconcile.Table{}, fmt.Errorf("%w: %q (write db.table)", reconcile.ErrNoSuchTable, name)
+	}
+	result, err := c.reader.table(ctx, database, table)
+	if err != nil {
+		return reconcile.Table{}, err
+	}
+	_, changesByThrift := c.writer.(*thriftCatalog)
+	result.ChangesBySQL = !changesByThrift
+	return result, nil
+}
+
+// PartitionNames implements reconcile.Catalog.
+func (c *Catalog) PartitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error) {
+	if len(table.Keys) == 0 {
+		return nil, nil
+	}
+	return c.reader.partitionNames(ctx, table, values)
+}
+
+// Locations implements reconcile.Catalog.
+func (c *Catalog) Locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
+	if len(names) == 0 {
+		return map[string]string{}, nil
+	}
+	return c.reader.locations(ctx, table, names)
+}
+
+// Add implements reconcile.Catalog.
+func (c *Catalog) Add(ctx context.Context, table reconcile.Table, partitions []reconcile.NewPartition) ([]string, error) {
+	if len(partitions) == 0 {
+		return nil, nil
+	}
+	for _, p := range partitions {
+		if len(p.Values) != len(table.Keys) || slices.Contains(p.Values, "") || p.Location == "" {
+			return nil, fmt.Errorf("%w: %s needs a location and a value for each key", reconcile.ErrRejected, p.Name)
+		}
+	}
+	return c.writer.add(ctx, table, partitions)
+}
+
+// Drop implements reconcile.Catalog. By SQL it refuses a table whose data a drop would delete.
+func (c *Catalog) Drop(ctx context.Context, table reconcile.Table, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return c.writer.drop(ctx, table, names)
+}
+
+// Databases lists the databases, sorted and in lower case.
+func (c *Catalog) Databases(ctx context.Context) ([]string, error) {
+	return sortedLower(c.reader.databases(ctx))
+}
+
+// Tables lists the bare names of a database's tables and views, sorted and in
+// lower case. A database that does not exist has none.
+func (c *Catalog) Tables(ctx context.Context, database string) ([]string, error) {
+	return sortedLower(c.reader.tables(ctx, strings.ToLower(database)))
+}
+
+func sortedLower(names []string, err error) ([]string, error) {
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range names {
+		names[i] = strings.ToLower(name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// Endpoints describes the services in use, without connecting to them.
+func (c *Catalog) Endpoints() []Endpoint {
+	endpoints := make([]Endpoint, len(c.services))
+	for i, service := range c.services {
+		endpoints[i] = service.endpoint()
+		endpoints[i].Addresses = slices.Clone(endpoints[i].Addresses)
+	}
+	return endpoints
+}
+
+// Ping checks that every service in use answers and accepts our identity.
+func (c *Catalog) Ping(ctx context.Context) error {
+	for _, service := range c.services {
+		if err := service.ping(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends all sessions. Calls after it fail.
+func (c *Catalog) Close() error {
+	for _, service := range c.services {
+		service.close()
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package metastore
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"time"
+)
+
+const (
+	defaultTimeout       = 2 * time.Minute
+	defaultConnections   = 4
+	defaultMaxReplyBytes = 256 << 20
+)
+
+// Config says how to reach the catalog. The zero value takes everything from the
+// site files in their usual places.
+type Config struct {
+	// URIs are metastores, such as "thrift://host:9083", tried in order. With
+	// neither URIs nor HiveServer, they come from the site files.
+	URIs []string
+	// HiveServer is a JDBC URL as beeline takes it. Changes then go by SQL, and
+	// so do reads unless URIs is set too.
+	HiveServer string
+	// ConfDirs hold the site files; none means the usual places.
+	ConfDirs []string
+
+	// User and Password override those in the JDBC URL. The last resorts for the
+	// user are $HADOOP_USER_NAME and the operating system's.
+	User, Password string
+	// Keytab and Principal are the Kerberos identity; the default is the ticket cache.
+	Keytab, Principal string
+	// ServerPrincipal is the metastore's, such as "hive/_HOST@REALM". It turns
+	// Kerberos on, whatever the site files say.
+	ServerPrincipal string
+	// TLS turns TLS to the metastore on, whatever the site files say.
+	TLS bool
+	// CAFile holds PEM certificates to trust instead of the system's.
+	CAFile string
+
+	// Timeout bounds each call or statement; 0 is 2 minutes.
+	Timeout time.Duration
+	// Connections bounds those to each service; 0 is 4.
+	Connections int
+	// RateLimit bounds the calls or statements a second; 0 is no limit.
+	RateLimit float64
+	// MaxReplyBytes bounds one reply; 0 is 256 MiB.
+	MaxReplyBytes int
+}
+
+func (c Config) withDefaults() (Config, error) {
+	if c.Timeout < 0 || c.Connections < 0 || c.RateLimit < 0 || c.MaxReplyBytes < 0 {
+		return c, errors.New("the time-out, connections, rate limit and reply limit cannot be negative")
+	}
+	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
+	c.Connections = cmp.Or(c.Connections, defaultConnections)
+	c.MaxReplyBytes = cmp.Or(c.MaxReplyBytes, defaultMaxReplyBytes)
+	return c, nil
+}
+
+// defaultUser is who Hadoop's own clients would say they are.
+func defaultUser() string {
+	if name := os.Getenv("HADOOP_USER_NAME"); name != "" {
+		return name
+	}
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return cmp.Or(os.Getenv("USER"), "anonymous")
+}
+
+// tlsConfig trusts the certificates in caFile, or the system's if that is "".
+func tlsConfig(caFile string) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if caFile == "" {
+		return config, nil
+	}
+	certificates, err := os.ReadFile(caFile) //nolint:gosec // The user names the file.
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the CA file: %w", err)
+	}
+	config.RootCAs = x509.NewCertPool()
+	if !config.RootCAs.AppendCertsFromPEM(certificates) {
+		return nil, fmt.Errorf("the CA file %s holds no PEM certificate (from a Java trust store, make one with keytool -list -rfc)", caFile)
+	}
+	return config, nil
+}

@@ -1,0 +1,137 @@
+package metastore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/thrift/lib/go/thrift"
+	hms "github.com/beltran/gohive/hive_metastore"
+
+	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
+)
+
+// thriftSession is a connection to one metastore.
+type thriftSession struct {
+	*wire.Conn
+	api *hms.ThriftHiveMetastoreClient
+	// legacy says that the server is older than 2.3. Servers may differ during an upgrade.
+	legacy bool
+}
+
+// thriftDialer holds what the site files and settings say about the metastore.
+type thriftDialer struct {
+	addresses []string
+	options   wire.Options
+	user      string
+}
+
+func newThriftCatalog(config Config, limiter *throttle.Limiter) (*thriftCatalog, error) {
+	site, err := sitefiles.Load(config.ConfDirs)
+	if err != nil {
+		return nil, err
+	}
+	dialer, err := newThriftDialer(config, site)
+	if err != nil {
+		return nil, err
+	}
+	return &thriftCatalog{dialer, wire.NewPool("the metastore at", config.Connections, limiter, dialer.servers)}, nil
+}
+
+func newThriftDialer(config Config, site *sitefiles.Site) (*thriftDialer, error) {
+	addresses, err := metastoreAddresses(config.URIs, site)
+	if err != nil {
+		return nil, err
+	}
+	dialer := &thriftDialer{addresses: addresses, user: cmp.Or(config.User, defaultUser()), options: wire.Options{
+		Timeout:  config.Timeout,
+		MaxReply: config.MaxReplyBytes,
+		Framed:   site.Bool("metastore.thrift.framed.transport.enabled", "hive.metastore.thrift.framed.transport.enabled"),
+		Compact:  site.Bool("metastore.thrift.compact.protocol.enabled", "hive.metastore.thrift.compact.protocol.enabled"),
+	}}
+	if config.TLS || site.Bool("metastore.use.SSL", "hive.metastore.use.SSL") {
+		if dialer.options.TLS, err = tlsConfig(config.CAFile); err != nil {
+			return nil, err
+		}
+	}
+	return dialer, nil
+}
+
+func metastoreAddresses(uris []string, site *sitefiles.Site) ([]string, error) {
+	if len(uris) == 0 {
+		uris = site.List("metastore.thrift.uris", "hive.metastore.uris")
+	}
+	var addresses []string
+	for uri := range strings.SplitSeq(strings.Join(uris, ","), ",") {
+		if uri = strings.TrimSpace(uri); uri == "" {
+			continue
+		}
+		if strings.HasPrefix(uri, "jdbc:") {
+			return nil, errors.New("a JDBC URL is not a metastore URI: give it with --hiveserver")
+		}
+		address, err := wire.ParseAddress(strings.TrimSuffix(strings.TrimPrefix(uri, "thrift://"), "/"), 9083)
+		if err != nil {
+			return nil, fmt.Errorf("metastore URI %d is not of the form thrift://host:9083: %w", len(addresses)+1, err)
+		}
+		addresses = append(addresses, address)
+	}
+	if len(addresses) == 0 {
+		return nil, errors.New("no metastore is set: give --metastore thrift://host:9083 or --hiveserver, or point HIVE_CONF_DIR at a hive-site.xml with hive.metastore.uris")
+	}
+	return addresses, nil
+}
+
+func (d *thriftDialer) servers(context.Context) ([]wire.Server[*thriftSession], error) {
+	servers := make([]wire.Server[*thriftSession], len(d.addresses))
+	for i, address := range d.addresses {
+		servers[i].Address = address
+		servers[i].Open = func(ctx context.Context) (*thriftSession, error) { return d.open(ctx, address) }
+	}
+	return servers, nil
+}
+
+func (d *thriftDialer) open(ctx context.Context, address string) (*thriftSession, error) {
+	options := d.options
+	options.Address = address
+	conn, err := wire.Dial(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	session := &thriftSession{Conn: conn, api: hms.NewThriftHiveMetastoreClient(conn)}
+	if options.SASL != nil {
+		return session, nil
+	}
+	ctx, cancel := wire.WithTimeout(ctx, options.ConnectTimeout())
+	defer cancel()
+	if _, err := session.api.SetUgi(ctx, d.user, nil); err != nil {
+		conn.Close()
+		if unknownMethod(err) {
+			return nil, fmt.Errorf("%w: it is not a metastore (give HiveServer2 with --hiveserver)", wire.ErrMismatch)
+		}
+		return nil, thriftError(err)
+	}
+	return session, nil
+}
+
+func unknownMethod(err error) bool {
+	exception, ok := errors.AsType[thrift.TApplicationException](err)
+	return ok && exception.TypeId() == thrift.UNKNOWN_METHOD
+}
+
+func (d *thriftDialer) endpoint() Endpoint {
+	endpoint := Endpoint{Service: "metastore", Addresses: d.addresses, Identity: d.user, Security: "no authentication"}
+	if d.options.TLS != nil {
+		endpoint.Security += ", TLS"
+	}
+	if d.options.Framed {
+		endpoint.Security += ", framed"
+	}
+	if d.options.Compact {
+		endpoint.Security += ", compact"
+	}
+	return endpoint
+}

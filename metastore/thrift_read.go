@@ -1,0 +1,196 @@
+package metastore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	hms "github.com/beltran/gohive/hive_metastore"
+
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// namesPerCall is the batch size of Hive's own client. It keeps the server's
+// query within what every database takes.
+const namesPerCall = 300
+
+// thriftCatalog speaks the metastore's own API.
+type thriftCatalog struct {
+	*thriftDialer
+	pool *wire.Pool[*thriftSession]
+}
+
+func thriftRead[T any](ctx context.Context, c *thriftCatalog, call func(*thriftSession) (T, error)) (result T, err error) {
+	err = c.pool.Read(ctx, func(session *thriftSession) (err error) {
+		result, err = call(session)
+		return thriftError(err)
+	})
+	return result, err
+}
+
+func (c *thriftCatalog) table(ctx context.Context, database, name string) (reconcile.Table, error) {
+	fullName := database + "." + name
+	table, err := thriftRead(ctx, c, func(session *thriftSession) (*hms.Table, error) {
+		return session.getTable(ctx, database, name)
+	})
+	switch {
+	case err != nil && strings.Contains(err.Error(), "support insert-only tables"):
+		return reconcile.Table{}, fmt.Errorf("%s: %w", fullName, reconcile.ErrTransactional)
+	case err != nil:
+		return reconcile.Table{}, readError(fullName, err)
+	case table == nil:
+		return reconcile.Table{}, fmt.Errorf("cannot read %s: the metastore's reply is empty", fullName)
+	}
+	return convertTable(fullName, table), nil
+}
+
+// getTable probes, because get_table_req came in 2.3 and get_table left in 4.0.1.
+func (s *thriftSession) getTable(ctx context.Context, database, name string) (*hms.Table, error) {
+	if !s.legacy {
+		request := hms.NewGetTableRequest()
+		request.DbName, request.TblName = database, name
+		result, err := s.api.GetTableReq(ctx, request)
+		if result != nil {
+			return result.Table, nil
+		}
+		if s.legacy = unknownMethod(err); !s.legacy {
+			return nil, err
+		}
+	}
+	return s.api.GetTable(ctx, database, name)
+}
+
+func convertTable(name string, source *hms.Table) reconcile.Table {
+	table := reconcile.Table{
+		Name:       name,
+		Type:       source.TableType,
+		Properties: source.Parameters,
+		Created:    fmt.Sprintf("%d/%d", source.CreateTime, source.GetID()),
+		Handle:     source,
+	}
+	for _, key := range source.PartitionKeys {
+		table.Keys = append(table.Keys, reconcile.Key{Name: key.Name, Type: key.Type})
+	}
+	if storage := source.Sd; storage != nil {
+		table.Location, table.InputFormat = storage.Location, storage.InputFormat
+		if storage.SerdeInfo != nil {
+			table.SerdeProperties = storage.SerdeInfo.Parameters
+		}
+	}
+	return table
+}
+
+func (c *thriftCatalog) partitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error) {
+	database, name := splitName(table)
+	values = serverFilter(table, values)
+	names, err := thriftRead(ctx, c, func(session *thriftSession) ([]string, error) {
+		if len(values) == 0 {
+			return session.api.GetPartitionNames(ctx, database, name, -1)
+		}
+		return session.api.GetPartitionNamesPs(ctx, database, name, values, -1)
+	})
+	// On old servers any failure of this call decodes as "no such table".
+	if declined, ok := errors.AsType[*serverError](err); ok {
+		_, tableErr := c.table(ctx, database, name)
+		declined.missing = errors.Is(tableErr, reconcile.ErrNoSuchTable)
+	}
+	return names, readError(table.Name, err)
+}
+
+// The server puts a filter's values into a regular expression unescaped.
+var filterablePattern = regexp.MustCompile(`^[\w .-]+$`)
+
+// serverFilter blanks the values by which a server could miss a partition, and
+// drops the blanks at the end.
+func serverFilter(table reconcile.Table, values []string) []string {
+	values = slices.Clone(values[:min(len(values), len(table.Keys))])
+	end := 0
+	for i, value := range values {
+		if filterablePattern.MatchString(value) {
+			end = i + 1
+		} else {
+			values[i] = ""
+		}
+	}
+	return values[:end]
+}
+
+func (c *thriftCatalog) locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
+	database, name := splitName(table)
+	keys := keyNames(table)
+	locations := make(map[string]string, len(names))
+	for chunk := range slices.Chunk(names, namesPerCall) {
+		found, err := thriftRead(ctx, c, func(session *thriftSession) ([]*hms.Partition, error) {
+			return session.api.GetPartitionsByNames(ctx, database, name, chunk)
+		})
+		if err != nil {
+			return nil, readError(table.Name, err)
+		}
+		for _, p := range found {
+			// A database's collation can match a name that was not asked for.
+			if name := partitionName(keys, p); slices.Contains(chunk, name) {
+				locations[name] = partitionLocation(p)
+			}
+		}
+	}
+	return locations, nil
+}
+
+func partitionName(keys []string, p *hms.Partition) string {
+	if len(p.Values) != len(keys) {
+		return ""
+	}
+	return partition.Name(keys, p.Values)
+}
+
+func partitionLocation(p *hms.Partition) string {
+	if p.Sd == nil {
+		return ""
+	}
+	return p.Sd.Location
+}
+
+func (c *thriftCatalog) databases(ctx context.Context) ([]string, error) {
+	names, err := thriftRead(ctx, c, func(session *thriftSession) ([]string, error) {
+		return session.api.GetAllDatabases(ctx)
+	})
+	return names, readError("the list of databases", err)
+}
+
+func (c *thriftCatalog) tables(ctx context.Context, database string) ([]string, error) {
+	names, err := thriftRead(ctx, c, func(session *thriftSession) ([]string, error) {
+		return session.api.GetAllTables(ctx, database)
+	})
+	// Versions differ in how they report an unknown database, so look for it instead.
+	if _, declined := errors.AsType[*serverError](err); declined {
+		if all, listErr := c.databases(ctx); listErr == nil && !slices.Contains(all, database) {
+			return nil, nil
+		}
+	}
+	return names, readError("the tables of "+database, err)
+}
+
+func (c *thriftCatalog) ping(ctx context.Context) error {
+	_, err := c.databases(ctx)
+	return err
+}
+
+func (c *thriftCatalog) close() { c.pool.Close() }
+
+func splitName(table reconcile.Table) (database, name string) {
+	database, name, _ = strings.Cut(table.Name, ".")
+	return database, name
+}
+
+func keyNames(table reconcile.Table) []string {
+	names := make([]string, len(table.Keys))
+	for i, key := range table.Keys {
+		names[i] = key.Name
+	}
+	return names
+}
