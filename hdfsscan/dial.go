@@ -1,0 +1,102 @@
+package hdfsscan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/user"
+	"strings"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
+	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+)
+
+// connectTimeout keeps a NameNode whose machine is off from delaying the move to the next.
+const connectTimeout = 10 * time.Second
+
+type connectFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// dialer makes authenticated clients.
+type dialer struct {
+	connect connectFunc
+	timeout time.Duration
+	user    string
+
+	login              *kerberos.Login // nil without Kerberos
+	protection         kerberos.Protection
+	principal, pattern string
+	mayFallBack        bool
+}
+
+func newDialer(config Config, site *sitefiles.Site, connect connectFunc) (*dialer, error) {
+	d := &dialer{connect: connect, timeout: config.Timeout, user: cmp.Or(config.User, os.Getenv("HADOOP_USER_NAME"), processUser())}
+	method := site.Get("hadoop.security.authentication")
+	implied := method == "" && (config.Keytab != "" || config.Principal != "")
+	if !implied && !strings.EqualFold(method, "kerberos") {
+		return d, nil
+	}
+	d.login = kerberos.New(kerberos.Config{Keytab: config.Keytab, Principal: config.Principal, Timeout: config.Timeout})
+	d.principal, d.pattern = site.Get("dfs.namenode.kerberos.principal"), site.Get("dfs.namenode.kerberos.principal.pattern")
+	d.mayFallBack = implied || site.Bool("ipc.client.fallback-to-simple-auth-allowed")
+	var err error
+	if d.protection, err = kerberos.ParseProtection(site.Get("hadoop.rpc.protection")); err != nil {
+		return nil, fmt.Errorf("hadoop.rpc.protection: %w", err)
+	}
+	return d, nil
+}
+
+func processUser() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return os.Getenv("USER")
+}
+
+func (d *dialer) identity(ctx context.Context) (string, error) {
+	if d.login != nil {
+		return d.login.Principal(ctx)
+	}
+	if d.user == "" {
+		return "", errors.New("this process's user has no name: set HADOOP_USER_NAME")
+	}
+	return d.user, nil
+}
+
+func (d *dialer) dial(ctx context.Context, address string) (*client, error) {
+	name, err := d.identity(ctx)
+	if err != nil {
+		return nil, unavailable{err}
+	}
+	c, err := d.dialAs(ctx, address, name, d.login != nil)
+	if errors.Is(err, errNoKerberos) && d.mayFallBack {
+		return d.dialAs(ctx, address, name[:strings.IndexAny(name, "/@")], false)
+	}
+	return c, err
+}
+
+func (d *dialer) dialAs(ctx context.Context, address, name string, secure bool) (*client, error) {
+	bounded, cancel := context.WithTimeout(ctx, min(d.timeout, connectTimeout))
+	defer cancel()
+	conn, err := d.connect(bounded, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	c := &client{address: address, wire: newWire(conn), timeout: d.timeout}
+	err = c.do(ctx, func(c *client) error {
+		if secure {
+			if err := d.authenticate(ctx, c.wire); err != nil {
+				return err
+			}
+		}
+		return c.attach(name)
+	})
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}

@@ -1,0 +1,74 @@
+package hdfsscan
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+)
+
+var (
+	errMalformed    = errors.New("the reply is not Hadoop RPC: is this the NameNode's RPC port?")
+	errNotDirectory = errors.New("not a directory")
+)
+
+// unavailable marks a failure that is not about one path, and that a prompt retry will not mend.
+type unavailable struct{ error }
+
+func (u unavailable) Unwrap() error { return u.error }
+
+// exception is a NameNode's answer that a call failed.
+type exception struct {
+	class string // without its package
+	text  string // without the stack trace
+	fatal bool   // the NameNode has closed the connection
+}
+
+func newException(class, text string, fatal bool) *exception {
+	text, _, _ = strings.Cut(text, "\n")
+	return &exception{class: class[strings.LastIndexByte(class, '.')+1:], text: strings.TrimSpace(text), fatal: fatal}
+}
+
+func isException(err error) bool {
+	_, ok := errors.AsType[*exception](err)
+	return ok
+}
+
+func (e *exception) Error() string {
+	switch {
+	case e.safeMode():
+		return "the NameNode is in safe mode and takes no changes: run again when it has left it"
+	case e.class == "StandbyException":
+		return "it is a standby"
+	case strings.HasPrefix(e.text, "SIMPLE authentication is not enabled"):
+		return "it requires Kerberos, which the site files do not turn on: point HADOOP_CONF_DIR at the cluster's files, or give --keytab"
+	case e.class == "AccessControlException":
+		return e.text
+	}
+	return e.text + " (" + e.class + ")"
+}
+
+func (e *exception) Is(target error) bool {
+	switch e.class {
+	case "FileNotFoundException":
+		return target == fs.ErrNotExist && !e.fatal
+	case "FileAlreadyExistsException", "AlreadyBeingCreatedException":
+		return target == fs.ErrExist
+	case "AccessControlException":
+		return target == fs.ErrPermission
+	}
+	return false
+}
+
+// safeMode also knows the form that an HA NameNode gives it while starting.
+func (e *exception) safeMode() bool {
+	return e.class == "SafeModeException" || e.class == "RetriableException" && strings.Contains(e.text, "safe mode")
+}
+
+// passing reports whether the NameNode has asked us to try again, there or at another.
+func (e *exception) passing() bool {
+	switch e.class {
+	case "StandbyException", "ObserverRetryOnActiveException", "RetriableException":
+		return !e.safeMode()
+	}
+	return false
+}

@@ -1,0 +1,190 @@
+package hdfsscan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+const defaultPort = "8020"
+
+// place is a location with every alias resolved. The local file system has no service.
+type place struct{ service, path string }
+
+func (p place) String() string {
+	if p.service == "" {
+		return "file:" + p.path
+	}
+	return "hdfs://" + p.service + strings.TrimSuffix(p.path, "/")
+}
+
+// service is one namespace and the NameNodes that take turns at serving it.
+type service struct {
+	name      string
+	addresses []string
+	// unknown is set for a bare host, and says what it means if the host does not exist.
+	unknown error
+}
+
+// resolver turns locations into places, by the site files alone.
+type resolver struct {
+	defaultFS string
+	services  map[string]service // by canonical name
+	aliases   map[string]string  // lower-case name service or host:port, to canonical name
+	declared  []string
+	mounts    mountTables
+}
+
+func newResolver(site *sitefiles.Site) *resolver {
+	r := &resolver{
+		defaultFS: site.Get("fs.defaultFS", "fs.default.name"),
+		services:  map[string]service{},
+		aliases:   map[string]string{},
+		mounts:    readMountTables(site),
+	}
+	if r.defaultFS != "" && !strings.Contains(r.defaultFS, "/") {
+		r.defaultFS = "hdfs://" + r.defaultFS // the old form, host:port
+	}
+	r.declared = slices.Concat(site.List("dfs.nameservices"), slices.Collect(maps.Keys(site.WithPrefix("dfs.ha.namenodes."))))
+	slices.Sort(r.declared)
+	r.declared = slices.Compact(r.declared)
+	for _, name := range r.declared {
+		r.declare(name, site)
+	}
+	return r
+}
+
+func (r *resolver) declare(name string, site *sitefiles.Site) {
+	const key = "dfs.namenode.rpc-address."
+	s := service{name: name}
+	for _, id := range site.List("dfs.ha.namenodes." + name) {
+		if address, err := hostAndPort(site.Get(key + name + "." + id)); err == nil {
+			s.addresses = append(s.addresses, address)
+		}
+	}
+	// Without HA, other clients know the name service only by its address.
+	if address, err := hostAndPort(site.Get(key + name)); err == nil && len(s.addresses) == 0 {
+		s = service{name: address, addresses: []string{address}}
+	}
+	r.services[s.name] = s
+	r.aliases[strings.ToLower(name)] = s.name
+	for _, address := range s.addresses {
+		if _, taken := r.aliases[address]; !taken {
+			r.aliases[address] = s.name
+		}
+	}
+}
+
+// service returns the service of a canonical name.
+func (r *resolver) service(name string) service {
+	if s, ok := r.services[name]; ok {
+		return s
+	}
+	host, _, _ := net.SplitHostPort(name)
+	return service{name: name, addresses: []string{name}, unknown: fmt.Errorf(
+		"%q is neither a host nor a name service in the site files (they have: %s): point HADOOP_CONF_DIR at files that define it",
+		host, cmp.Or(strings.Join(r.declared, ", "), "none"))}
+}
+
+func (r *resolver) resolve(location string) (place, error) {
+	u, err := r.qualify(location)
+	if err == nil && r.mounts.cover(u) {
+		if location, err = r.mounts.target(u); err == nil {
+			u, err = r.qualify(location)
+		}
+	}
+	switch {
+	case err != nil:
+		return place{}, err
+	case u.scheme == "hdfs":
+		name, err := r.serviceName(u.authority)
+		return place{name, u.path}, err
+	case u.scheme != "file":
+		return place{}, fmt.Errorf("%w %s: only hdfs, viewfs and file can be read", reconcile.ErrUnsupportedStorage, u.scheme)
+	case u.authority != "" && !strings.EqualFold(u.authority, "localhost"):
+		return place{}, fmt.Errorf("%w: a file location on the host %q; a local one is written file:/path", reconcile.ErrUnsupportedStorage, u.authority)
+	}
+	return place{path: u.path}, nil
+}
+
+// qualify fills in what a location leaves to the default file system.
+func (r *resolver) qualify(location string) (uri, error) {
+	u := parseURI(location)
+	if !path.IsAbs(u.path) {
+		return u, errors.New("the location is not absolute: write it as hdfs://name/path or file:/path")
+	}
+	if u.scheme != "" && u.authority != "" {
+		return u, nil
+	}
+	fallback := parseURI(r.defaultFS)
+	// Hadoop would take the local disk, where every partition would seem to be gone.
+	if u.scheme = cmp.Or(u.scheme, fallback.scheme); u.scheme == "" {
+		return u, errors.New("the location names no file system, and no site file sets fs.defaultFS: set HADOOP_CONF_DIR, or write hdfs://name/path or file:/path")
+	}
+	if u.scheme == fallback.scheme {
+		u.authority = cmp.Or(u.authority, fallback.authority)
+	}
+	return u, nil
+}
+
+func (r *resolver) serviceName(authority string) (string, error) {
+	if authority == "" {
+		return "", errors.New("the location names no NameNode, and fs.defaultFS in the site files is not on HDFS: set HADOOP_CONF_DIR")
+	}
+	if s := r.services[authority]; len(s.addresses) > 0 {
+		return authority, nil
+	}
+	address, err := hostAndPort(authority)
+	if err != nil {
+		return "", err
+	}
+	host, port, _ := net.SplitHostPort(address)
+	name := r.aliases[address]
+	// Hadoop ignores a port after the name of an HA service.
+	if logical := r.aliases[host]; name == "" && (port == defaultPort || !strings.Contains(logical, ":")) {
+		name = logical
+	}
+	if name != "" && len(r.services[name].addresses) == 0 {
+		return "", fmt.Errorf("the site files give no NameNode for the name service %s: set dfs.ha.namenodes.%[1]s and dfs.namenode.rpc-address.%[1]s.<id>", name)
+	}
+	return cmp.Or(name, address), nil
+}
+
+func hostAndPort(authority string) (string, error) {
+	authority = strings.ToLower(strings.TrimPrefix(authority, "hdfs://"))
+	authority = authority[strings.LastIndexByte(authority, '@')+1:]
+	host, port := authority, ""
+	if i := strings.LastIndexByte(authority, ':'); i > strings.LastIndexByte(authority, ']') {
+		host, port = authority[:i], authority[i+1:]
+	}
+	host = strings.Trim(host, "[]")
+	number, err := strconv.ParseUint(cmp.Or(port, defaultPort), 10, 16)
+	if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "[]/${} ") {
+		return "", fmt.Errorf("%q is not a host with an optional port", authority)
+	}
+	return net.JoinHostPort(host, strconv.FormatUint(number, 10)), nil
+}
+
+// uri is a Hadoop path in parts. Unlike in a URL, '%', '?' and '#' are plain text.
+type uri struct{ scheme, authority, path string }
+
+func parseURI(location string) (u uri) {
+	if i := strings.IndexAny(location, ":/"); i > 0 && location[i] == ':' {
+		u.scheme, location = strings.ToLower(location[:i]), location[i+1:]
+	}
+	if rest, ok := strings.CutPrefix(location, "//"); ok {
+		u.authority, _, _ = strings.Cut(rest, "/")
+		location = cmp.Or(rest[len(u.authority):], "/")
+	}
+	u.path = path.Clean(location)
+	return u
+}

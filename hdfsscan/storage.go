@@ -1,0 +1,178 @@
+// Package hdfsscan lists directories on HDFS and on the local file system, many at a time.
+package hdfsscan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+const (
+	defaultTimeout     = time.Minute
+	defaultConnections = 8
+)
+
+// Config says how to reach the file systems. Every field is optional.
+type Config struct {
+	// ConfDirs hold the site files. The default is the usual places.
+	ConfDirs []string
+	// User is who we are without Kerberos. The default is $HADOOP_USER_NAME, or this process's user.
+	User string
+	// Keytab and Principal are who we are with Kerberos. The default is the ticket cache.
+	Keytab, Principal string
+	// Timeout bounds each call, and the wait for a failover. The default is one minute.
+	Timeout time.Duration
+	// Connections bounds the connections to each name service. The default is 8.
+	Connections int
+	// RateLimit bounds the calls a second to all NameNodes together. Zero means no limit.
+	RateLimit float64
+}
+
+// Storage is a reconcile.Storage for hdfs:, viewfs: and file: locations.
+type Storage struct {
+	names       *resolver
+	dialer      *dialer
+	limiter     *throttle.Limiter
+	connections int
+	umask       uint64
+
+	mu       sync.Mutex
+	clusters map[string]*cluster
+	closed   bool
+}
+
+var _ reconcile.Storage = (*Storage)(nil)
+
+// lister is one file system. Paths are absolute and clean.
+type lister interface {
+	// list appends the directory's entries to the slice.
+	list(ctx context.Context, path string, into []reconcile.Entry) ([]reconcile.Entry, error)
+	stat(ctx context.Context, path string) (reconcile.Entry, error)
+	createEmpty(ctx context.Context, path string) error
+}
+
+// New reads the site files. It connects to a server only when a location needs it.
+func New(config Config) (*Storage, error) {
+	site, err := sitefiles.Load(config.ConfDirs)
+	if err != nil {
+		return nil, err
+	}
+	return newStorage(config, site)
+}
+
+func newStorage(config Config, site *sitefiles.Site) (*Storage, error) {
+	if config.Timeout < 0 || config.Connections < 0 || config.RateLimit < 0 {
+		return nil, errors.New("the time-out, connections and rate limit for HDFS must not be negative")
+	}
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
+	dialer, err := newDialer(config, site, new(net.Dialer).DialContext)
+	if err != nil {
+		return nil, err
+	}
+	umask, err := parseUmask(site.Get("fs.permissions.umask-mode"))
+	if err != nil {
+		return nil, err
+	}
+	return &Storage{
+		names:       newResolver(site),
+		dialer:      dialer,
+		limiter:     throttle.NewLimiter(config.RateLimit),
+		connections: cmp.Or(config.Connections, defaultConnections),
+		umask:       umask,
+		clusters:    map[string]*cluster{},
+	}, nil
+}
+
+// Canonical spells a location as hdfs://service/path, hdfs://host:port/path or
+// file:/path. A viewfs location becomes its mount's target, and "/" is the root of fs.defaultFS.
+func (s *Storage) Canonical(location string) (string, error) {
+	p, err := s.names.resolve(location)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", location, err)
+	}
+	return p.String(), nil
+}
+
+// Walk implements reconcile.Storage. It calls visit on the caller's goroutine.
+func (s *Storage) Walk(ctx context.Context, directories []string, visit reconcile.Visitor) error {
+	return walk(ctx, s.list, s.connections, directories, visit)
+}
+
+func (s *Storage) list(ctx context.Context, location string, into []reconcile.Entry) ([]reconcile.Entry, error) {
+	system, path, err := s.open(ctx, location)
+	if err == nil {
+		into, err = system.list(ctx, path, into)
+	}
+	return into, about("list", location, err)
+}
+
+// Stat implements reconcile.Storage.
+func (s *Storage) Stat(ctx context.Context, location string) (entry reconcile.Entry, err error) {
+	system, path, err := s.open(ctx, location)
+	if err == nil {
+		entry, err = system.stat(ctx, path)
+	}
+	return entry, about("stat", location, err)
+}
+
+// CreateEmpty implements reconcile.Storage.
+func (s *Storage) CreateEmpty(ctx context.Context, location string) error {
+	system, path, err := s.open(ctx, location)
+	if err == nil {
+		err = system.createEmpty(ctx, path)
+	}
+	return about("create", location, err)
+}
+
+// User returns the name that HDFS knows us by. With Kerberos it logs in to learn it.
+func (s *Storage) User(ctx context.Context) (string, error) {
+	return s.dialer.identity(ctx)
+}
+
+// Close closes the connections, those in use as soon as their calls end.
+func (s *Storage) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	for _, c := range s.clusters {
+		c.pool.close()
+	}
+	return nil
+}
+
+func (s *Storage) open(ctx context.Context, location string) (lister, string, error) {
+	p, err := s.names.resolve(location)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, "", err
+	}
+	if p.service == "" {
+		return local{}, p.path, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, "", unavailable{fs.ErrClosed}
+	}
+	c := s.clusters[p.service]
+	if c == nil {
+		c = newCluster(newPool(s.names.service(p.service), s.dialer, s.limiter, s.connections), s.umask)
+		s.clusters[p.service] = c
+	}
+	return c, p.path, nil
+}
+
+func about(operation, location string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: operation, Path: location, Err: err}
+}
