@@ -58,9 +58,9 @@ func New(config Config) (*Catalog, error) {
 		return nil, err
 	}
 	catalog := &Catalog{}
-	limiter := throttle.NewLimiter(config.RateLimit)
+	credentials, limiter := newCredentials(config), throttle.NewLimiter(config.RateLimit)
 	if len(config.URIs) > 0 || config.HiveServer == "" {
-		thrift, err := newThriftCatalog(config, limiter)
+		thrift, err := newThriftCatalog(config, credentials, limiter)
 		if err != nil {
 			return nil, err
 		}

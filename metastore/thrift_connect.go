@@ -10,6 +10,7 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
 
+	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
 	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
 	"github.com/hivereconcile/hive-reconcile/internal/throttle"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
@@ -28,9 +29,13 @@ type thriftDialer struct {
 	addresses []string
 	options   wire.Options
 	user      string
+	// principal is the server's, or "" without Kerberos.
+	principal   string
+	protection  kerberos.Protection
+	credentials credentials
 }
 
-func newThriftCatalog(config Config, limiter *throttle.Limiter) (*thriftCatalog, error) {
+func newThriftCatalog(config Config, credentials credentials, limiter *throttle.Limiter) (*thriftCatalog, error) {
 	site, err := sitefiles.Load(config.ConfDirs)
 	if err != nil {
 		return nil, err
@@ -39,6 +44,7 @@ func newThriftCatalog(config Config, limiter *throttle.Limiter) (*thriftCatalog,
 	if err != nil {
 		return nil, err
 	}
+	dialer.credentials = credentials
 	return &thriftCatalog{dialer, wire.NewPool("the metastore at", config.Connections, limiter, dialer.servers)}, nil
 }
 
@@ -58,7 +64,23 @@ func newThriftDialer(config Config, site *sitefiles.Site) (*thriftDialer, error)
 			return nil, err
 		}
 	}
-	return dialer, nil
+	return dialer, dialer.readKerberos(config, site)
+}
+
+func (d *thriftDialer) readKerberos(config Config, site *sitefiles.Site) (err error) {
+	if config.ServerPrincipal == "" && !site.Bool("metastore.sasl.enabled", "hive.metastore.sasl.enabled") {
+		return nil
+	}
+	d.principal = cmp.Or(config.ServerPrincipal, site.Get(
+		"metastore.client.kerberos.principal", "hive.metastore.client.kerberos.principal",
+		"metastore.kerberos.principal", "hive.metastore.kerberos.principal"))
+	if d.principal == "" {
+		return errors.New("the site files turn on hive.metastore.sasl.enabled but lack hive.metastore.kerberos.principal")
+	}
+	if d.protection, err = kerberos.ParseProtection(site.Get("hadoop.rpc.protection")); err != nil {
+		return fmt.Errorf("hadoop.rpc.protection: %w", err)
+	}
+	return nil
 }
 
 func metastoreAddresses(uris []string, site *sitefiles.Site) ([]string, error) {
@@ -97,6 +119,9 @@ func (d *thriftDialer) servers(context.Context) ([]wire.Server[*thriftSession], 
 func (d *thriftDialer) open(ctx context.Context, address string) (*thriftSession, error) {
 	options := d.options
 	options.Address = address
+	if d.principal != "" {
+		options.SASL = d.credentials.to(d.principal, address, d.protection)
+	}
 	conn, err := wire.Dial(ctx, options)
 	if err != nil {
 		return nil, err
@@ -124,6 +149,9 @@ func unknownMethod(err error) bool {
 
 func (d *thriftDialer) endpoint() Endpoint {
 	endpoint := Endpoint{Service: "metastore", Addresses: d.addresses, Identity: d.user, Security: "no authentication"}
+	if d.principal != "" {
+		endpoint.Identity, endpoint.Security = d.credentials.description, "Kerberos to "+d.principal
+	}
 	if d.options.TLS != nil {
 		endpoint.Security += ", TLS"
 	}

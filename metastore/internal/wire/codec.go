@@ -69,7 +69,7 @@ func (c *codec) decode(ctx context.Context, reply io.Reader, sequence int32, met
 // reserve fails if size more bytes would take the reply over the limit.
 func (c *codec) reserve(size uint64) error {
 	if left := c.limit - c.source.count + c.reader.Buffered(); size > uint64(max(left, 0)) {
-		c.source.err = tooLarge(c.limit)
+		c.source.err = TooLarge(c.limit)
 		return c.source.err
 	}
 	return nil
@@ -175,7 +175,7 @@ type meter struct {
 
 func (m *meter) Read(p []byte) (int, error) {
 	if m.count >= m.limit {
-		m.err = tooLarge(m.limit)
+		m.err = TooLarge(m.limit)
 		return 0, m.err
 	}
 	n, err := m.reader.Read(p[:min(len(p), m.limit-m.count)])

@@ -38,7 +38,8 @@ func (e timeoutError) Error() string {
 
 func (timeoutError) Unwrap() error { return ErrTimeout }
 
-func tooLarge(limit int) error {
+// TooLarge returns an ErrTooLarge that states the limit.
+func TooLarge(limit int) error {
 	return fmt.Errorf("%w: the limit is %d bytes (narrow the run with --since or --where, or raise the limit)", ErrTooLarge, limit)
 }
 

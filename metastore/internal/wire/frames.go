@@ -54,7 +54,7 @@ func readFrameLength(reader io.Reader, limit int) (int, error) {
 		return 0, fmt.Errorf("%w: its reply is not in frames", ErrMismatch)
 	}
 	if length > int64(limit) {
-		return 0, tooLarge(limit)
+		return 0, TooLarge(limit)
 	}
 	return int(length), nil
 }

@@ -17,6 +17,8 @@ import (
 type HTTPOptions struct {
 	Path   string
 	Header http.Header
+	// Cookies are "name=value", sent besides those that the server sets.
+	Cookies []string
 	// Authorization returns that header's value, which for Kerberos is good only once.
 	Authorization func(context.Context) (string, error)
 	// Declined explains the server's refusal.
@@ -56,12 +58,15 @@ func (h *httpLink) exchange(ctx context.Context, body []byte, read func(io.Reade
 	for name, values := range h.options.Header {
 		request.Header[name] = values
 	}
+	if len(h.options.Cookies) > 0 {
+		request.Header.Set("Cookie", strings.Join(h.options.Cookies, "; "))
+	}
 	request.Header.Set("Content-Type", "application/x-thrift")
 	request.Header.Set("Accept", "application/x-thrift")
 	request.Header.Set("X-XSRF-Header", "true")
 	authorization, err := h.options.Authorization(ctx)
 	if err != nil {
-		return fmt.Errorf("%w: %w", ErrLogin, err)
+		return err
 	}
 	request.Header.Set("Authorization", authorization)
 	response, err := h.client.Do(request)

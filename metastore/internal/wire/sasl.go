@@ -38,7 +38,7 @@ func negotiate(ctx context.Context, reader io.Reader, writer io.Writer, mechanis
 	for {
 		response, done, err := mechanism.Step(ctx, challenge)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrLogin, err)
+			return nil, err
 		}
 		status := saslOK
 		if done {
@@ -108,7 +108,7 @@ func (p plain) Declined(message string) error {
 
 func (p plain) Step(context.Context, []byte) ([]byte, bool, error) {
 	if strings.Contains(p.user+p.password, "\x00") {
-		return nil, false, errors.New("the user or password holds a NUL")
+		return nil, false, fmt.Errorf("%w: the user or password holds a NUL", ErrLogin)
 	}
 	return []byte("\x00" + p.user + "\x00" + p.password), true, nil
 }
