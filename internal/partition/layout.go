@@ -1,0 +1,158 @@
+package partition
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Layout maps the directories below a table's root to partition values.
+type Layout struct {
+	schema *Schema
+	levels []level
+	// values builds each key's value from the placeholders.
+	values [][]piece
+}
+
+// level matches one directory name: by its pattern, or else as key=value.
+type level struct {
+	shape   string
+	key     string
+	pattern *regexp.Regexp
+}
+
+// Hidden reports whether readers pass over a name.
+func Hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
+
+// NewLayout takes the notation of --layout and --value. No layout is Hive's key=value.
+func NewLayout(schema *Schema, layout string, values []string) (*Layout, error) {
+	text, err := parseLayout(layout, values)
+	if err != nil {
+		return nil, err
+	}
+	l := &Layout{schema: schema, values: make([][]piece, len(schema.Keys))}
+	if layout == "" {
+		for i, key := range schema.Keys {
+			l.levels = append(l.levels, level{shape: key + "=<value>", key: key})
+			l.values[i] = []piece{{index: i}}
+		}
+		return l, nil
+	}
+	for _, value := range text.values {
+		key, err := schema.index(value.key)
+		if err != nil {
+			return nil, fmt.Errorf("--value: %w", err)
+		}
+		l.values[key] = value.pieces
+	}
+	for i, key := range schema.Keys {
+		if l.values[i] != nil {
+			continue
+		}
+		if text.placeholder(key) < 0 {
+			return nil, fmt.Errorf("--layout %q gives no value for the key %s: add {%[2]s}, or --value '%[2]s=...'", layout, key)
+		}
+		l.values[i] = []piece{{index: text.placeholder(key)}}
+	}
+	for _, segment := range text.segments {
+		l.levels = append(l.levels, compileLevel(segment, text.dateParts()))
+	}
+	return l, nil
+}
+
+// dateParts are the placeholders that take only digits, so that backup/a/b is no date.
+func (l *layoutText) dateParts() []string {
+	parts := []string{"y", "m", "d"}
+	if len(l.values) == 0 || slices.ContainsFunc(parts, func(name string) bool { return l.placeholder(name) < 0 }) {
+		return nil
+	}
+	return parts
+}
+
+func compileLevel(parts []part, numeric []string) level {
+	var shape, pattern strings.Builder
+	for _, p := range parts {
+		if p.name == "" {
+			shape.WriteString(p.literal)
+			pattern.WriteString(regexp.QuoteMeta(p.literal))
+			continue
+		}
+		class, count := ".", "+?"
+		if slices.Contains(numeric, p.name) {
+			class = `\d`
+		}
+		if p.width > 0 {
+			count = fmt.Sprintf("{%d}", p.width)
+		}
+		shape.WriteString("{" + p.name + "}")
+		pattern.WriteString("(" + class + count + ")")
+	}
+	return level{shape: shape.String(), pattern: regexp.MustCompile("(?s)^" + pattern.String() + "$")}
+}
+
+// Root is the Prefix of the table's root.
+func (l *Layout) Root() Prefix {
+	root := Prefix{Values: make([]string, len(l.values))}
+	l.derive(&root)
+	return root
+}
+
+// IsLeaf reports whether the prefix is a partition's own directory.
+func (l *Layout) IsLeaf(prefix Prefix) bool { return prefix.depth == len(l.levels) }
+
+// Shape describes the names that belong below the prefix.
+func (l *Layout) Shape(parent Prefix) string { return l.levels[parent.depth].shape }
+
+// Enter fills child, whose memory it reuses, for the directory of this name. It
+// reports whether the name fits the level, and if so, whether its values are bad.
+func (l *Layout) Enter(child *Prefix, parent Prefix, name string) (fits bool, bad error) {
+	child.captures, fits = l.levels[parent.depth].capture(append(child.captures[:0], parent.captures...), name)
+	if !fits {
+		return false, nil
+	}
+	child.depth, child.whole = parent.depth+1, parent.whole
+	child.Values = append(child.Values[:0], parent.Values...)
+	l.derive(child)
+	for key, value := range child.Values {
+		// A constant --value is whole at the root, and is checked one level down.
+		if child.whole.has(key) && (!parent.whole.has(key) || parent.depth == 0) {
+			if err := l.schema.check(key, value); err != nil {
+				return true, err
+			}
+		}
+	}
+	return true, nil
+}
+
+func (l *Layout) derive(prefix *Prefix) {
+	for key, pieces := range l.values {
+		if prefix.whole.has(key) {
+			continue
+		}
+		text, whole := fill(pieces, func(index int) (string, bool) {
+			if index < len(prefix.captures) {
+				return prefix.captures[index], true
+			}
+			return "", false
+		})
+		if prefix.Values[key] = text; whole {
+			prefix.whole |= 1 << key
+		}
+	}
+}
+
+func (l *level) capture(captures []string, name string) ([]string, bool) {
+	if l.pattern == nil {
+		key, value, ok := strings.Cut(name, "=")
+		return append(captures, Unescape(value)), ok && strings.EqualFold(Unescape(key), l.key)
+	}
+	match := l.pattern.FindStringSubmatch(name)
+	if match == nil || (Hidden(name) && !Hidden(l.shape) && name != Null) {
+		return captures, false
+	}
+	for _, text := range match[1:] {
+		captures = append(captures, Unescape(text))
+	}
+	return captures, true
+}
