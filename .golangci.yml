@@ -31,6 +31,7 @@ linters:
             - golang.org/x/sync
             - github.com/hivereconcile/hive-reconcile/internal/flink
             - github.com/hivereconcile/hive-reconcile/internal/partition
+            - github.com/hivereconcile/hive-reconcile/internal/throttle
         what-the-core-imports:
           list-mode: strict
           files: ["${config-path}/internal/flink/**", "${config-path}/internal/partition/**", "!$test"]

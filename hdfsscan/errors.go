@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 var (
@@ -15,6 +17,8 @@ var (
 type unavailable struct{ error }
 
 func (u unavailable) Unwrap() error { return u.error }
+
+func (unavailable) Is(target error) bool { return target == reconcile.ErrUnavailable }
 
 // exception is a NameNode's answer that a call failed.
 type exception struct {

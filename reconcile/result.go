@@ -1,6 +1,9 @@
 package reconcile
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Result is what a run found and did, or in a dry run would do.
 type Result struct {
@@ -38,6 +41,18 @@ type Finding struct {
 	ReadyAt time.Time `json:"ready_at,omitzero"`
 	// LastWrite is the newest modification in a directory that waits or is unmarked.
 	LastWrite time.Time `json:"last_write,omitzero"`
+}
+
+// MarshalJSON gives every wait a ready_at, which is null where no clock ends it.
+func (f Finding) MarshalJSON() ([]byte, error) {
+	type plain Finding
+	if f.Reason.Waits() && f.ReadyAt.IsZero() {
+		return json.Marshal(struct {
+			plain
+			ReadyAt *time.Time `json:"ready_at"`
+		}{plain: plain(f)})
+	}
+	return json.Marshal(plain(f))
 }
 
 // Status is how a run ended.

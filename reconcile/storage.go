@@ -6,9 +6,13 @@ import (
 	"time"
 )
 
-// ErrUnsupportedStorage means that a location is on a kind of file system that
-// the Storage cannot read.
-var ErrUnsupportedStorage = errors.New("unsupported file system")
+// Errors that a Storage wraps, besides those of io/fs.
+var (
+	// ErrUnsupportedStorage means that a location is on a kind of file system that the Storage cannot read.
+	ErrUnsupportedStorage = errors.New("unsupported file system")
+	// ErrUnavailable means that the whole file system fails, so that a run need not try its other paths.
+	ErrUnavailable = errors.New("the file system is unavailable")
+)
 
 // Storage is where the directories are. Locations are Hadoop paths, not URLs:
 // nothing in them is escaped. An error wraps fs.ErrNotExist only if the file

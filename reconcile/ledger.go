@@ -1,0 +1,90 @@
+package reconcile
+
+import (
+	"errors"
+	"slices"
+	"strings"
+)
+
+// ledger records what a run does, and becomes its Result.
+type ledger struct {
+	Result
+	// byOthers counts the planned adds, less the drops, that another run made first.
+	byOthers      int
+	failedMarkers int
+}
+
+func newLedger(table string) ledger {
+	return ledger{Result: Result{Table: table, Added: []Change{}, Marked: []string{}, Dropped: []Change{}, Findings: []Finding{}}}
+}
+
+func (l *ledger) note(findings ...Finding) { l.Findings = append(l.Findings, findings...) }
+
+// pretend records the whole plan as done.
+func (l *ledger) pretend(p *plan, r *rules) {
+	for i := range p.steps {
+		s := &p.steps[i]
+		if s.add {
+			l.Added = append(l.Added, Change{s.name, r.location(s.leaf.path)})
+		}
+		if s.mark {
+			l.Marked = append(l.Marked, r.markerLocation(&s.subject))
+		}
+		l.note(s.notes...)
+	}
+	for _, d := range p.drops {
+		l.Dropped = append(l.Dropped, Change{d.name, d.place.location})
+	}
+}
+
+// close gives the status that the run's end calls for.
+func (l *ledger) close(err error, options Options) (Result, error) {
+	sortFindings(l.Findings)
+	l.Findings = slices.Compact(l.Findings)
+	refused, isRefusal := errors.AsType[refusal](err)
+	switch {
+	case isRefusal:
+		l.Status, l.Refused, l.Error = StatusRefused, refused.reason, refused.why
+		return l.Result, nil
+	case err != nil:
+		l.Status, l.Error = StatusFailed, err.Error()
+		if len(l.Added)+len(l.Marked)+len(l.Dropped) > 0 {
+			l.Status = StatusPartial
+		}
+		return l.Result, err
+	}
+	if l.Status, l.Error = StatusOK, l.shortfall(); l.Error != "" {
+		l.Status = StatusPartial
+	}
+	l.ExpectUnmet = options.Expect != "" && !l.allThere()
+	return l.Result, nil
+}
+
+// shortfall words the parts of the table that failed while the rest went through.
+func (l *ledger) shortfall() string {
+	found := map[Reason]int{}
+	for _, finding := range l.Findings {
+		found[finding.Reason]++
+	}
+	var parts []string
+	for _, part := range []struct {
+		n          int
+		noun, what string
+	}{
+		{found[ReasonUnreadable], "directory", " could not be read"},
+		{found[ReasonRejected], "partition", " rejected by the server"},
+		{l.failedMarkers, "marker", " could not be written"},
+	} {
+		if part.n > 0 {
+			parts = append(parts, count(part.n, part.noun)+part.what)
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+// allThere reports whether something in scope is registered and nothing in it is outstanding.
+func (l *ledger) allThere() bool {
+	return l.Registered+len(l.Added)-len(l.Dropped)+l.byOthers > 0 && !slices.ContainsFunc(l.Findings, func(f Finding) bool {
+		return f.Reason.Waits() || f.Reason == ReasonDangling || f.Reason == ReasonConflict || f.Reason == ReasonHeld
+	})
+}

@@ -1,0 +1,144 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+)
+
+// maxResends bounds how often one batch is sent again after getting no answer.
+const maxResends = 3
+
+var resendBackoff = throttle.Backoff{First: 200 * time.Millisecond, Max: 5 * time.Second}
+
+// change is one kind of write to the catalog.
+type change struct {
+	// send returns the names that the call itself changed.
+	send func(names []string) ([]string, error)
+	// holds reports whether the catalog shows the change.
+	holds func(at place) bool
+	// piecemeal says that a rejected call may have changed some of its partitions.
+	piecemeal bool
+}
+
+// outcome is what became of one partition. The zero outcome means "not done".
+type outcome struct {
+	// ours says that this run made the change.
+	ours bool
+	// seen is set where the change was found by asking the catalog.
+	seen      *place
+	rejection error
+}
+
+// submission sees one batch through rejections and lost replies.
+type submission struct {
+	*applier
+	change
+	outcomes map[string]outcome
+	resends  int
+	// unsure says that a call of ours may have done what the catalog shows.
+	unsure bool
+}
+
+// submit returns the outcomes that are known even if it fails.
+func (a *applier) submit(ctx context.Context, names []string, c change) (map[string]outcome, error) {
+	s := &submission{applier: a, change: c, outcomes: make(map[string]outcome, len(names))}
+	return s.outcomes, s.deliver(ctx, names)
+}
+
+func (s *submission) deliver(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	changed, err := s.send(names)
+	switch {
+	case err == nil:
+		for _, name := range changed {
+			s.outcomes[name] = outcome{ours: true}
+		}
+		rest, err := s.verify(ctx, names)
+		for _, name := range rest {
+			s.outcomes[name] = outcome{rejection: errors.New("the server reported no error, yet does not list the partition; see its log")}
+		}
+		return err
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s were being sent, and may or may not have gone through: %w", count(len(names), "change"), ctx.Err())
+	case errors.Is(err, ErrNoSuchTable), errors.Is(err, fs.ErrPermission):
+		return err
+	case errors.Is(err, ErrRejected):
+		return s.isolate(ctx, names, err)
+	}
+	return s.resend(ctx, names, err)
+}
+
+// isolate halves a rejected batch until the bad partition stands alone.
+func (s *submission) isolate(ctx context.Context, names []string, rejection error) (err error) {
+	if len(s.outcomes) == 0 {
+		// A table that is gone also shows as a rejection.
+		if err := s.confirmTable(ctx); err != nil {
+			return err
+		}
+	}
+	if len(names) == 1 || s.piecemeal {
+		s.unsure = s.unsure || s.piecemeal
+		alone := len(names) == 1
+		if names, err = s.verify(ctx, names); err != nil || len(names) == 0 {
+			return err
+		}
+		if alone {
+			s.outcomes[names[0]] = outcome{rejection: rejection}
+			return nil
+		}
+	}
+	return s.deliverHalves(ctx, names)
+}
+
+// resend finds out how much of a call that got no answer went through, and sends the rest.
+func (s *submission) resend(ctx context.Context, names []string, cause error) error {
+	s.unsure = true
+	err := resendBackoff.Wait(ctx, s.resends)
+	rest := names
+	if err == nil {
+		rest, err = s.verify(ctx, names)
+	}
+	if s.resends++; err != nil || len(rest) > 0 && s.resends > maxResends {
+		return fmt.Errorf("%s may or may not have gone through, which the next run will settle: %w", count(len(rest), "change"), cause)
+	}
+	if len(rest) == 0 {
+		return nil
+	}
+	// Time has passed, so the rest may no longer be wanted.
+	if err := s.confirmTable(ctx); err != nil {
+		return err
+	}
+	// A smaller call is less likely to time out again.
+	return s.deliverHalves(ctx, rest)
+}
+
+func (s *submission) deliverHalves(ctx context.Context, names []string) error {
+	if err := s.deliver(ctx, names[:len(names)/2]); err != nil {
+		return err
+	}
+	return s.deliver(ctx, names[len(names)/2:])
+}
+
+// verify asks the catalog about the names that have no outcome, and returns those that still lack the change.
+func (s *submission) verify(ctx context.Context, names []string) ([]string, error) {
+	open := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.outcomes[name].ours })
+	places := map[string]place{}
+	if err := s.locate(ctx, open, places); err != nil {
+		return open, err
+	}
+	return slices.DeleteFunc(open, func(name string) bool {
+		at := places[name]
+		if s.holds(at) {
+			s.outcomes[name] = outcome{ours: s.unsure, seen: &at}
+		}
+		return s.holds(at)
+	}), nil
+}

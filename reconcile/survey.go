@@ -1,0 +1,129 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
+)
+
+const (
+	concurrentFetches = 4
+	// A layout is guessed from at most so many stray directories, followed so deep.
+	layoutSamples, layoutSampleDepth = 3, 8
+)
+
+// survey lists the tree down to the partitions' directories, fetches the names, and matches them.
+func (r *run) survey(ctx context.Context, filter *partition.Filter) (*tree, match, error) {
+	t := newTree(r.rules, newScope(r.rules, filter))
+	var index []registration
+	group, groupCtx := errgroup.WithContext(ctx)
+	// A short window's names are asked for by day, in the spelling that the walk finds.
+	byDay := t.scope.spelling.Narrows(r.now())
+	if !byDay {
+		group.Go(func() (err error) {
+			index, err = r.fetchNames(groupCtx, [][]string{filter.Pinned()})
+			return err
+		})
+	}
+	group.Go(func() (err error) {
+		if err := r.walk(groupCtx, []string{r.rules.root}, t.visit); err != nil {
+			return err
+		}
+		if err := r.checkRoot(groupCtx, t.rootErr); err != nil || !byDay {
+			return err
+		}
+		index, err = r.fetchNames(groupCtx, t.scope.spelling.Specs(r.now()))
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, match{}, err
+	}
+	return t, matchUp(t.sortedLeaves(), index, t.scope), nil
+}
+
+// checkRoot lets a root be missing only on a table that has no partitions yet.
+func (r *run) checkRoot(ctx context.Context, rootErr error) error {
+	if _, refused := errors.AsType[refusal](rootErr); refused || rootErr == nil {
+		return rootErr
+	}
+	if !errors.Is(rootErr, fs.ErrNotExist) {
+		return fmt.Errorf("the table's root cannot be listed: %w", rootErr)
+	}
+	names, err := r.catalog.PartitionNames(ctx, r.table, nil)
+	if err == nil && len(names) > 0 {
+		return refuseMissingRoot(r.rules.root, len(names))
+	}
+	return err
+}
+
+func (r *run) fetchNames(ctx context.Context, specs [][]string) ([]registration, error) {
+	parts := make([][]string, len(specs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentFetches)
+	for i, spec := range specs {
+		for len(spec) > 0 && spec[len(spec)-1] == "" {
+			spec = spec[:len(spec)-1]
+		}
+		group.Go(func() (err error) {
+			parts[i], err = r.catalog.PartitionNames(ctx, r.table, spec)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if len(parts) == 1 {
+		return indexNames(r.rules.schema, parts[0])
+	}
+	return indexNames(r.rules.schema, slices.Concat(parts...))
+}
+
+// walk counts the listings for whoever shows progress.
+func (r *run) walk(ctx context.Context, directories []string, visit Visitor) error {
+	if len(directories) == 0 {
+		return nil
+	}
+	return r.storage.Walk(ctx, directories, func(directory string, entries []Entry, err error) []string {
+		r.listed++
+		r.emit(Event{Kind: EventListed, Count: r.listed})
+		return visit(directory, entries, err)
+	})
+}
+
+// suggestLayout follows a few directories down to their files when none at the root fits.
+func (r *run) suggestLayout(ctx context.Context, t *tree) error {
+	if t.rootFits {
+		return nil
+	}
+	slices.Sort(t.strayRoots)
+	for _, name := range t.strayRoots[:min(len(t.strayRoots), layoutSamples)] {
+		sample := []string{name}
+		err := r.walk(ctx, []string{r.rules.location(name)}, func(directory string, entries []Entry, _ error) []string {
+			next := ""
+			for _, entry := range entries {
+				if entry.IsDir && !partition.Hidden(entry.Name) {
+					next = firstName(next, entry.Name)
+				}
+			}
+			if next == "" || len(sample) == layoutSampleDepth {
+				return nil
+			}
+			sample = append(sample, next)
+			return []string{joinPath(directory, next)}
+		})
+		if err != nil {
+			return err
+		}
+		if flags := partition.SuggestLayout(r.rules.schema, sample); flags != "" {
+			t.suggest(flags)
+			break
+		}
+	}
+	return nil
+}

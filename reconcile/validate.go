@@ -1,0 +1,103 @@
+package reconcile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
+)
+
+// ErrBadOptions means that the options are malformed or do not fit the table.
+var ErrBadOptions = errors.New("bad options")
+
+// optionsError is ErrBadOptions to errors.Is, and prints as its cause alone.
+type optionsError struct{ error }
+
+func (e optionsError) Unwrap() []error { return []error{ErrBadOptions, e.error} }
+
+// Validate finds the mistakes that need no table to be seen. Run calls it too.
+func (o Options) Validate() error {
+	checks := []error{
+		partition.CheckExpect(o.Expect),
+		partition.CheckLayout(o.Layout, o.Values),
+		o.checkTimes(),
+		o.checkAmounts(),
+	}
+	for _, condition := range o.Where {
+		checks = append(checks, partition.CheckCondition(condition))
+	}
+	if o.Root != "" && !strings.HasPrefix(o.Root, "/") && !strings.Contains(o.Root, ":/") {
+		checks = append(checks, fmt.Errorf("--root %q is not a full location: write hdfs://nameservice/path, /path or file:/path", o.Root))
+	}
+	if o.TimeFormat != "" {
+		checks = append(checks, partition.CheckTimeFormat(o.TimeFormat))
+	}
+	if err := cmp.Or(checks...); err != nil {
+		return optionsError{err}
+	}
+	return nil
+}
+
+func (o Options) checkTimes() error {
+	zone, err := partition.ParseZone(cmp.Or(o.TimeZone, "UTC"))
+	if err != nil {
+		return fmt.Errorf("--time-zone: %w", err)
+	}
+	// Any fixed "now" shows a window that is empty at all times.
+	since, until, _, err := o.times(time.Unix(0, 0), zone)
+	_, sinceErr := partition.ParseDuration(o.Since)
+	_, untilErr := partition.ParseDuration(o.Until)
+	if err == nil && o.Since != "" && o.Until != "" && (sinceErr == nil) == (untilErr == nil) && !since.Before(until) {
+		return fmt.Errorf("--since %s is not before --until %s, so nothing is in scope: swap them", o.Since, o.Until)
+	}
+	return err
+}
+
+// times resolves the options that name a time. One that is not given is zero.
+func (o Options) times(now time.Time, zone *time.Location) (since, until, watermark time.Time, err error) {
+	if o.Since != "" {
+		if since, err = partition.ParseBound(o.Since, now, zone); err != nil {
+			return since, until, watermark, fmt.Errorf("--since: %w", err)
+		}
+	}
+	if o.Until != "" {
+		if until, err = partition.ParseBound(o.Until, now, zone); err != nil {
+			return since, until, watermark, fmt.Errorf("--until: %w", err)
+		}
+	}
+	if o.Watermark != "" {
+		if watermark, err = partition.ParseInstant(o.Watermark, zone); err != nil {
+			return since, until, watermark, fmt.Errorf("--watermark: %w", err)
+		}
+	}
+	return since, until, watermark, nil
+}
+
+func (o Options) checkAmounts() error {
+	for _, amount := range []struct {
+		flag     string
+		negative bool
+	}{
+		{"--settle", o.Settle < 0},
+		{"--grace", valueOr(o.Grace, 0) < 0},
+		{"--mark-window", valueOr(o.MarkWindow, 0) < 0},
+		{"--max-drop", valueOr(o.MaxDrop, 0) < 0},
+		{"--max-add", valueOr(o.MaxAdd, 0) < 0},
+		{"--batch-size", o.BatchSize < 0},
+	} {
+		if amount.negative {
+			return fmt.Errorf("%s is negative: give 0 or more", amount.flag)
+		}
+	}
+	return nil
+}
+
+func valueOr[T any](value *T, fallback T) T {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}
