@@ -66,6 +66,17 @@ func New(config Config) (*Catalog, error) {
 		}
 		catalog.reader, catalog.writer, catalog.services = thrift, thrift, []service{thrift}
 	}
+	if config.HiveServer != "" {
+		sql, err := newSQLCatalog(config, credentials, limiter)
+		if err != nil {
+			return nil, err
+		}
+		if catalog.reader == nil {
+			catalog.reader = sql
+		}
+		sql.names = catalog.reader
+		catalog.writer, catalog.services = sql, append(catalog.services, sql)
+	}
 	return catalog, nil
 }
 
@@ -79,8 +90,7 @@ func (c *Catalog) Table(ctx context.Context, name string) (reconcile.Table, erro
 	if err != nil {
 		return reconcile.Table{}, err
 	}
-	_, changesByThrift := c.writer.(*thriftCatalog)
-	result.ChangesBySQL = !changesByThrift
+	_, result.ChangesBySQL = c.writer.(*sqlCatalog)
 	return result, nil
 }
 

@@ -79,7 +79,7 @@ func tlsConfig(caFile string) (*tls.Config, error) {
 	if caFile == "" {
 		return config, nil
 	}
-	certificates, err := os.ReadFile(caFile) //nolint:gosec // The user names the file.
+	certificates, err := os.ReadFile(caFile) // The user names the file.
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the CA file: %w", err)
 	}

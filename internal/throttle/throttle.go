@@ -45,7 +45,7 @@ func (b Backoff) Delay(attempt int) time.Duration {
 		limit *= 2
 	}
 	limit = max(min(limit, b.Max), 0)
-	return limit - rand.N(limit/2+1) //nolint:gosec // Jitter is no secret.
+	return limit - rand.N(limit/2+1) // Jitter is no secret.
 }
 
 // Wait pauses for Delay(attempt), or returns the context's error.

@@ -115,12 +115,12 @@ func (c *codec) readLength(ctx context.Context) (int, error) {
 	} else {
 		var signed int32
 		signed, err = c.ReadI32(ctx)
-		length = uint64(signed) //nolint:gosec // A negative length becomes one that is too large.
+		length = uint64(signed) // A negative length becomes one that is too large.
 	}
 	if err != nil {
 		return 0, err
 	}
-	return int(length), c.reserve(length) //nolint:gosec // reserve has bounded it.
+	return int(length), c.reserve(length) // reserve has bounded it.
 }
 
 func (c *codec) ReadBinary(ctx context.Context) ([]byte, error) {

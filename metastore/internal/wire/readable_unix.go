@@ -21,7 +21,7 @@ func readable(conn net.Conn) bool {
 	}
 	var peekErr error
 	err = raw.Read(func(fd uintptr) bool {
-		_, _, peekErr = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK) //nolint:gosec // A descriptor fits an int.
+		_, _, peekErr = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK) // A descriptor fits an int.
 		return true
 	})
 	return err != nil || !errors.Is(peekErr, syscall.EAGAIN)

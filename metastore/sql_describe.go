@@ -1,0 +1,162 @@
+package metastore
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// The headings in DESCRIBE FORMATTED.
+const (
+	keySection       = "# Partition Information"
+	tableSection     = "# Detailed Table Information"
+	partitionSection = "# Detailed Partition Information"
+	storageSection   = "# Storage Information"
+)
+
+// hivePadding is the width to which Hive fills a cell with blanks.
+const hivePadding = 20
+
+// description is the result of DESCRIBE FORMATTED, which is laid out for people.
+type description struct {
+	keys []reconcile.Key
+	// fields holds each section's values by label.
+	fields map[string]map[string]string
+	// lists holds Hive's indented lists of pairs by label.
+	lists map[string]map[string]string
+	// damaged says that a tab or line break in a location has broken up its row.
+	damaged bool
+}
+
+func parseDescription(rows [][]string) *description {
+	d := &description{fields: map[string]map[string]string{}, lists: map[string]map[string]string{}}
+	var section, last string
+	for _, row := range rows {
+		var cells [3]string
+		copy(cells[:], row)
+		label := strings.TrimSpace(cells[0])
+		if last == "Location:" && !followsLocation(label) || label == "Location:" && cells[2] != "" {
+			d.damaged = true
+		}
+		switch {
+		case label == "# col_name":
+		case strings.HasPrefix(label, "# "):
+			section, last = label, ""
+		case label == "" && last != "" && cells[1] != "":
+			setFirst(d.lists, last, strings.TrimSpace(cells[1]), unescapeJava(unpad(cells[2])))
+		case label == "":
+		case section == keySection:
+			d.addKey(label, strings.TrimSpace(cells[1]))
+		default:
+			last = label
+			if strings.HasSuffix(label, ":") {
+				cells[1] = unpad(cells[1])
+			}
+			setFirst(d.fields, section, label, cells[1])
+		}
+	}
+	return d
+}
+
+// addKey passes over the rows that a comment of several lines spills into, which have no type.
+func (d *description) addKey(name, dataType string) {
+	if dataType != "" {
+		d.keys = append(d.keys, reconcile.Key{Name: strings.ToLower(name), Type: dataType})
+	}
+}
+
+func followsLocation(label string) bool {
+	return label == "Table Type:" || label == "Partition Parameters:" || label == ""
+}
+
+// setFirst keeps the first value, because free text such as a view's comes later.
+func setFirst(groups map[string]map[string]string, group, key, value string) {
+	if groups[group] == nil {
+		groups[group] = map[string]string{}
+	}
+	if _, taken := groups[group][key]; !taken {
+		groups[group][key] = value
+	}
+}
+
+// unpad removes Hive's padding. Blanks at the end of a longer cell are its own.
+func unpad(cell string) string {
+	if len(utf16.Encode([]rune(cell))) > hivePadding {
+		return cell
+	}
+	return strings.TrimRight(cell, " ")
+}
+
+var javaEscapes = regexp.MustCompile(`(\\u[0-9a-fA-F]{4})+|\\.`)
+
+func unescapeJava(text string) string {
+	return javaEscapes.ReplaceAllStringFunc(text, func(escape string) string {
+		if len(escape) < len(`\u0000`) {
+			if i := strings.IndexByte("btnfr", escape[1]); i >= 0 {
+				return string("\b\t\n\f\r"[i])
+			}
+			return escape[1:]
+		}
+		var units []uint16
+		for _, digits := range strings.Split(escape, `\u`)[1:] {
+			unit, _ := strconv.ParseUint(digits, 16, 16) // The pattern has checked them.
+			units = append(units, uint16(unit))
+		}
+		return string(utf16.Decode(units))
+	})
+}
+
+// listsProperties is true on Hive. Spark joins them into one ambiguous cell.
+func (d *description) listsProperties() bool { return d.fields[tableSection]["Table Type:"] != "" }
+
+// addProperties takes the result of SHOW TBLPROPERTIES, and restores what Spark hides in it.
+func (d *description) addProperties(rows [][]string) {
+	properties := map[string]string{}
+	for _, row := range rows {
+		if len(row) >= 2 {
+			properties[row[0]] = row[1]
+		}
+	}
+	details := d.fields[tableSection]
+	if provider := details["Provider"]; provider != "" && !strings.EqualFold(provider, "hive") {
+		properties["spark.sql.sources.provider"] = provider
+		if strings.EqualFold(details["Partition Provider"], "catalog") {
+			properties["spark.sql.partitionProvider"] = "catalog"
+		}
+	}
+	d.lists["Table Parameters:"] = properties
+}
+
+// location is "" if it cannot be read for certain.
+func (d *description) location(section string) string {
+	if d.damaged {
+		return ""
+	}
+	return cmp.Or(d.fields[section]["Location:"], d.fields[section]["Location"])
+}
+
+var sparkTypes = map[string]string{"MANAGED": "MANAGED_TABLE", "EXTERNAL": "EXTERNAL_TABLE", "VIEW": "VIRTUAL_VIEW"}
+
+func (d *description) table(name string) (reconcile.Table, error) {
+	details := d.fields[tableSection]
+	table := reconcile.Table{
+		Name:            name,
+		Type:            cmp.Or(details["Table Type:"], sparkTypes[details["Type"]], details["Type"]),
+		Location:        d.location(tableSection),
+		InputFormat:     cmp.Or(d.fields[storageSection]["InputFormat:"], details["InputFormat"]),
+		Keys:            d.keys,
+		Properties:      d.lists["Table Parameters:"],
+		SerdeProperties: d.lists["Storage Desc Params:"],
+		Created:         cmp.Or(details["CreateTime:"], details["Created Time"]),
+		ReadsBySQL:      true,
+	}
+	if d.damaged || table.Type == "" {
+		return reconcile.Table{}, fmt.Errorf("cannot read %s: DESCRIBE FORMATTED does not give its type and location in a known layout (add --metastore)", name)
+	}
+	return table, nil
+}

@@ -1,0 +1,174 @@
+package metastore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/metastore/internal/hs2"
+	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// sqlCatalog speaks SQL to HiveServer2 or Spark's Thrift Server. It goes by the
+// shape of each result, not by what the engine calls itself.
+type sqlCatalog struct {
+	*sqlDialer
+	pool *wire.Pool[*hs2.Session]
+	// names is where a change looks up what is registered: the metastore, if there is one.
+	names reader
+}
+
+func newSQLCatalog(config Config, credentials credentials, limiter *throttle.Limiter) (*sqlCatalog, error) {
+	dialer, err := newSQLDialer(config, credentials)
+	if err != nil {
+		return nil, err
+	}
+	return &sqlCatalog{sqlDialer: dialer, pool: wire.NewPool("HiveServer2 at", config.Connections, limiter, dialer.servers)}, nil
+}
+
+var missingTablePattern = regexp.MustCompile(`^(SemanticException )?\[Error (10001|10072)\]|^(\S+Exception: )?(\[(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND\]|Table or view (\S+ )?not found|Database '\S+' not found)`)
+
+func sqlError(err error) error {
+	if failed, ok := errors.AsType[*hs2.Error](err); ok {
+		return &serverError{message: err.Error(), missing: missingTablePattern.MatchString(failed.Message)}
+	}
+	return err
+}
+
+func (c *sqlCatalog) query(ctx context.Context, statement string) (rows [][]string, err error) {
+	err = c.pool.Read(ctx, func(session *hs2.Session) (err error) {
+		rows, err = session.Query(ctx, statement)
+		return err
+	})
+	return rows, sqlError(err)
+}
+
+// queryTable runs "verb table clause".
+func (c *sqlCatalog) queryTable(ctx context.Context, verb, table, clause string) ([][]string, error) {
+	quoted, err := hiveql.Table(table)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", reconcile.ErrNoSuchTable, err)
+	}
+	return c.query(ctx, strings.TrimSpace(verb+" "+quoted+" "+clause))
+}
+
+func (c *sqlCatalog) table(ctx context.Context, database, name string) (reconcile.Table, error) {
+	name = database + "." + name
+	rows, err := c.queryTable(ctx, "DESCRIBE FORMATTED", name, "")
+	if err != nil {
+		return reconcile.Table{}, readError(name, err)
+	}
+	description := parseDescription(rows)
+	if !description.listsProperties() {
+		if rows, err = c.queryTable(ctx, "SHOW TBLPROPERTIES", name, ""); err != nil {
+			return reconcile.Table{}, readError(name, err)
+		}
+		description.addProperties(rows)
+	}
+	return description.table(name)
+}
+
+func (c *sqlCatalog) partitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error) {
+	rows, err := c.queryTable(ctx, "SHOW PARTITIONS", table.Name, partialSpec(table, values))
+	if err != nil {
+		return nil, readError(table.Name, err)
+	}
+	return column(rows, 0), nil
+}
+
+// partialSpec narrows SHOW PARTITIONS by string keys, the only ones that an engine does not respell.
+func partialSpec(table reconcile.Table, values []string) string {
+	var keys, given []string
+	for i, value := range serverFilter(table, values) {
+		if value != "" && value != partition.Null && strings.EqualFold(table.Keys[i].Type, "string") {
+			keys, given = append(keys, table.Keys[i].Name), append(given, value)
+		}
+	}
+	spec, _ := hiveql.Spec(partition.Name(keys, given)) // With no spec, all are listed.
+	return spec
+}
+
+func column(rows [][]string, index int) []string {
+	cells := make([]string, 0, len(rows))
+	for _, row := range rows {
+		if index < len(row) {
+			cells = append(cells, row[index])
+		}
+	}
+	return cells
+}
+
+func (c *sqlCatalog) locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
+	registered, err := readRegistry(ctx, c, table, names)
+	if err != nil {
+		return nil, err
+	}
+	locations := make(map[string]string, len(names))
+	for _, name := range names {
+		if !registered.has(name) {
+			continue
+		}
+		locations[name] = ""
+		if registered.twin(name) != "" {
+			continue
+		}
+		if locations[name], err = c.location(ctx, table, name); err != nil {
+			return nil, readError(table.Name, err)
+		}
+	}
+	return locations, nil
+}
+
+var missingPartitionPattern = regexp.MustCompile(`\[Error (10006|10248|10111)\]|PARTITIONS?_NOT_FOUND|NoSuchPartition|Partition not found|CAST_INVALID_INPUT|Cannot add partition column`)
+
+// location returns "" if the engine cannot name the partition, as when it
+// respells a value that was registered by other means.
+func (c *sqlCatalog) location(ctx context.Context, table reconcile.Table, name string) (string, error) {
+	spec, err := hiveql.Spec(name)
+	if err != nil {
+		return "", nil
+	}
+	rows, err := c.queryTable(ctx, "DESCRIBE FORMATTED", table.Name, spec)
+	if declined, ok := errors.AsType[*serverError](err); ok && missingPartitionPattern.MatchString(declined.message) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return parseDescription(rows).location(partitionSection), nil
+}
+
+func (c *sqlCatalog) databases(ctx context.Context) ([]string, error) {
+	rows, err := c.query(ctx, "SHOW DATABASES")
+	return column(rows, 0), readError("the list of databases", err)
+}
+
+func (c *sqlCatalog) tables(ctx context.Context, database string) ([]string, error) {
+	quoted, err := hiveql.Identifier(database)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := c.query(ctx, "SHOW TABLES IN "+quoted)
+	if isMissing(err) {
+		return nil, nil
+	}
+	if len(rows) == 0 || len(rows[0]) == 1 {
+		return column(rows, 0), readError("the tables of "+database, err)
+	}
+	// Spark gives the database first, which temporary views lack.
+	return column(slices.DeleteFunc(rows, func(row []string) bool { return len(row) == 0 || row[0] == "" }), 1), nil
+}
+
+func (c *sqlCatalog) ping(ctx context.Context) error {
+	_, err := c.databases(ctx)
+	return err
+}
+
+func (c *sqlCatalog) close() { c.pool.Close() }

@@ -1,0 +1,157 @@
+package metastore
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// registry is a snapshot of registered names. SQL speaks of typed values, not of
+// names, so only the names tell what a statement would really touch.
+type registry struct {
+	schema *partition.Schema
+	// spellings holds the names by their identity.
+	spellings map[string][]string
+	// miscast holds the names with a value that does not fit its key's type.
+	miscast []string
+}
+
+// readRegistry fetches enough of the table's names to judge the given ones.
+func readRegistry(ctx context.Context, source reader, table reconcile.Table, names []string) (*registry, error) {
+	registered, err := source.partitionNames(ctx, table, sharedValues(table, names))
+	if err != nil {
+		return nil, err
+	}
+	return newRegistry(table, registered)
+}
+
+func newRegistry(table reconcile.Table, names []string) (*registry, error) {
+	types := make([]string, len(table.Keys))
+	for i, key := range table.Keys {
+		types[i] = key.Type
+	}
+	schema, err := partition.NewSchema(keyNames(table), types)
+	if err != nil {
+		return nil, err
+	}
+	r := &registry{schema: schema, spellings: make(map[string][]string, len(names))}
+	for _, name := range names {
+		identity := r.identity(name)
+		r.spellings[identity] = append(r.spellings[identity], name)
+		if !r.fits(name) {
+			r.miscast = append(r.miscast, name)
+		}
+	}
+	return r, nil
+}
+
+// sharedValues returns the values that all the names have in common on string keys.
+func sharedValues(table reconcile.Table, names []string) []string {
+	shared := make([]string, len(table.Keys))
+	for n, name := range names {
+		_, values, err := partition.ParseName(name)
+		if err != nil || len(values) != len(shared) {
+			return nil
+		}
+		for i, value := range values {
+			if n == 0 && strings.EqualFold(table.Keys[i].Type, "string") {
+				shared[i] = value
+			} else if value != shared[i] {
+				shared[i] = ""
+			}
+		}
+	}
+	return shared
+}
+
+func (r *registry) identity(name string) string {
+	values, err := r.schema.AppendValues(nil, name)
+	if err != nil {
+		return name
+	}
+	return string(r.schema.AppendIdentity(nil, values))
+}
+
+func (r *registry) fits(name string) bool {
+	values, err := r.schema.AppendValues(nil, name)
+	for i, value := range values {
+		if r.schema.Check(i, value) != nil {
+			return false
+		}
+	}
+	return err == nil
+}
+
+// has reports whether the name is registered in exactly this spelling.
+func (r *registry) has(name string) bool { return slices.Contains(r.spellings[r.identity(name)], name) }
+
+// hasIdentity reports whether it is registered in any spelling.
+func (r *registry) hasIdentity(name string) bool { return len(r.spellings[r.identity(name)]) > 0 }
+
+// twin returns another registered name that an engine could take for this one, or "".
+func (r *registry) twin(name string) string {
+	for _, other := range r.spellings[r.identity(name)] {
+		if other != name {
+			return other
+		}
+	}
+	suspects := slices.Values(r.miscast)
+	if !r.fits(name) {
+		suspects = r.all
+	}
+	for other := range suspects {
+		if other != name && r.mayCastAlike(name, other) {
+			return other
+		}
+	}
+	return ""
+}
+
+// mayCastAlike allows for engines that cast more freely than we do: to Hive, "2.0" is the int 2.
+func (r *registry) mayCastAlike(name, other string) bool {
+	ours, ourErr := r.schema.AppendValues(nil, name)
+	theirs, theirErr := r.schema.AppendValues(nil, other)
+	if ourErr != nil || theirErr != nil {
+		return false
+	}
+	for i := range ours {
+		if r.schema.Check(i, ours[i]) != nil || r.schema.Check(i, theirs[i]) != nil {
+			theirs[i] = ours[i]
+		}
+	}
+	return r.schema.Compare(ours, theirs) == 0
+}
+
+// lookalike returns another registered name that matches this one as a pattern,
+// or "". Spark drops whatever the metastore matches that way: v=a.c takes v=abc with it.
+func (r *registry) lookalike(name string) string {
+	if regexp.QuoteMeta(name) == name {
+		return ""
+	}
+	// Depending on the metastore's database, either all of the syntax counts or only the dot.
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(name), `\.`, ".")
+	if _, err := regexp.Compile(name); err == nil {
+		pattern += "|" + name
+	}
+	matcher, err := regexp.Compile("^(?:" + pattern + ")$")
+	for other := range r.all {
+		if other != name && (err != nil || matcher.MatchString(other)) {
+			return other
+		}
+	}
+	return ""
+}
+
+func (r *registry) all(yield func(string) bool) {
+	for _, names := range r.spellings {
+		for _, name := range names {
+			if !yield(name) {
+				return
+			}
+		}
+	}
+}
