@@ -11,6 +11,9 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/partition"
 )
 
+// special holds the characters, besides the controls below a blank, that some reader of SQL acts on.
+const special = "'\"`\\;$\x7f"
+
 // Literal quotes text. Whatever a lexer, beeline's statement splitter or ${…}
 // substitution could act on becomes an octal escape: unlike \u, every version
 // reads those alike, and a server that unescapes nothing still sees one literal.
@@ -20,7 +23,7 @@ func Literal(text string) (string, error) {
 	}
 	out := append(make([]byte, 0, len(text)+2), '\'')
 	for _, c := range []byte(text) {
-		if c < ' ' || strings.IndexByte("'\"`\\;$\x7f", c) >= 0 {
+		if c < ' ' || strings.IndexByte(special, c) >= 0 {
 			out = fmt.Appendf(out, `\%03o`, c)
 		} else {
 			out = append(out, c)
@@ -79,4 +82,15 @@ func Spec(name string) (string, error) {
 		pairs[i] = key + "=" + value
 	}
 	return "PARTITION (" + strings.Join(pairs, ", ") + ")", nil
+}
+
+// Comment returns text as one line of comment. Some versions of beeline act on
+// quotes and semicolons even there, so those are blanked with the line breaks.
+func Comment(text string) string {
+	return "-- " + strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) || strings.ContainsRune(special, r) {
+			return ' '
+		}
+		return r
+	}, text) + "\n"
 }
