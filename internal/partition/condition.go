@@ -83,7 +83,7 @@ func (c *condition) bind(schema *Schema) (err error) {
 	if c.glob != nil {
 		return nil
 	}
-	if err := schema.check(c.key, c.value); err != nil {
+	if err := schema.Check(c.key, c.value); err != nil {
 		return err
 	}
 	c.value = schema.canonical(c.key, c.value)

@@ -117,7 +117,7 @@ func (l *Layout) Enter(child *Prefix, parent Prefix, name string) (fits bool, ba
 	for key, value := range child.Values {
 		// A constant --value is whole at the root, and is checked one level down.
 		if child.whole.has(key) && (!parent.whole.has(key) || parent.depth == 0) {
-			if err := l.schema.check(key, value); err != nil {
+			if err := l.schema.Check(key, value); err != nil {
 				return true, err
 			}
 		}

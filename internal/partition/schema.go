@@ -40,8 +40,8 @@ func (s *Schema) index(key string) (int, error) {
 	return i, nil
 }
 
-// check says why a value cannot be registered for the key.
-func (s *Schema) check(key int, value string) error {
+// Check says why a value cannot be registered for the key.
+func (s *Schema) Check(key int, value string) error {
 	switch {
 	case value == "":
 		return fmt.Errorf("the value of %s is empty", s.Keys[key])
