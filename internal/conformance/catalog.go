@@ -1,0 +1,191 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+var hourly = []reconcile.Key{{Name: "dt", Type: "string"}, {Name: "hour", Type: "string"}}
+
+type catalogSuite struct {
+	Fixture
+	catalog reconcile.Catalog
+}
+
+// Catalog tests the contract of reconcile.Catalog.
+func Catalog(t *testing.T, catalog reconcile.Catalog, fixture Fixture) {
+	s := catalogSuite{fixture, catalog}
+	t.Run("table", s.table)
+	t.Run("no such table", s.noSuchTable)
+	t.Run("add", s.add)
+	t.Run("names by leading values", s.names)
+	t.Run("odd values", s.oddValues)
+	t.Run("drop", s.drop)
+	t.Run("cancel", s.cancel)
+}
+
+func (s catalogSuite) create(t *testing.T, definition reconcile.Table) reconcile.Table {
+	t.Helper()
+	table, err := s.catalog.Table(t.Context(), strings.ToUpper(s.CreateTable(t, definition)))
+	must(t, err)
+	return table
+}
+
+func (s catalogSuite) createHourly(t *testing.T) reconcile.Table {
+	t.Helper()
+	return s.create(t, reconcile.Table{Type: "EXTERNAL_TABLE", Location: s.TempDir(t), Keys: hourly})
+}
+
+// newPartition makes a directory with one file.
+func (s catalogSuite) newPartition(t *testing.T, table reconcile.Table, directory string, values ...string) reconcile.NewPartition {
+	t.Helper()
+	location := table.Location + "/" + directory
+	s.Write(t, location+"/f", 1, longAgo)
+	return reconcile.NewPartition{Name: partition.Name([]string{"dt", "hour"}, values), Values: values, Location: location, Files: 1, Bytes: 1}
+}
+
+func (s catalogSuite) register(t *testing.T, table reconcile.Table, partitions ...reconcile.NewPartition) []string {
+	t.Helper()
+	added, err := s.catalog.Add(t.Context(), table, partitions)
+	must(t, err)
+	return added
+}
+
+// holds checks every name and location of the table.
+func (s catalogSuite) holds(t *testing.T, table reconcile.Table, partitions ...reconcile.NewPartition) {
+	t.Helper()
+	want := map[string]string{}
+	for _, p := range partitions {
+		want[p.Name] = p.Location
+	}
+	names, err := s.catalog.PartitionNames(t.Context(), table, nil)
+	must(t, err)
+	same(t, "names", names, slices.Collect(maps.Keys(want)))
+	locations, err := s.catalog.Locations(t.Context(), table, append(names, "dt=never/hour=registered"))
+	must(t, err)
+	same(t, "locations", locations, want)
+}
+
+func (s catalogSuite) table(t *testing.T) {
+	want := reconcile.Table{
+		Type: "EXTERNAL_TABLE", Location: s.TempDir(t),
+		Keys: []reconcile.Key{{Name: "dt", Type: "date"}, {Name: "n", Type: "int"}, {Name: "price", Type: "decimal(4,1)"}},
+		Properties: map[string]string{
+			"partition.time-extractor.timestamp-pattern": "$dt $hour:00:00", "sink.partition-commit.policy.kind": "metastore,success-file",
+		},
+	}
+	got := s.create(t, want)
+	same(t, "name", got.Name, strings.ToLower(got.Name))
+	same(t, "type", got.Type, want.Type)
+	same(t, "location", got.Location, want.Location)
+	same(t, "keys", got.Keys, want.Keys)
+	for name, value := range want.Properties {
+		same(t, name, got.Properties[name], value)
+	}
+	again, err := s.catalog.Table(t.Context(), got.Name)
+	must(t, err)
+	if got.Created == "" || again.Created != got.Created {
+		t.Errorf("Created was %q, then %q", got.Created, again.Created)
+	}
+}
+
+func (s catalogSuite) noSuchTable(t *testing.T) {
+	table := s.createHourly(t)
+	p := s.newPartition(t, table, "a", "1", "1")
+	s.DropTable(t, table.Name)
+	for _, name := range []string{table.Name, "no_such_database.t"} {
+		if _, err := s.catalog.Table(t.Context(), name); !errors.Is(err, reconcile.ErrNoSuchTable) {
+			t.Errorf("%s gave %v", name, err)
+		}
+	}
+	if _, err := s.catalog.Add(t.Context(), table, []reconcile.NewPartition{p}); !errors.Is(err, reconcile.ErrNoSuchTable) && !errors.Is(err, reconcile.ErrRejected) {
+		t.Errorf("adding to a dropped table gave %v", err)
+	}
+}
+
+func (s catalogSuite) add(t *testing.T) {
+	table := s.createHourly(t)
+	s.holds(t, table)
+	first, second := s.newPartition(t, table, "dt=1/hour=02", "1", "02"), s.newPartition(t, table, "elsewhere", "1", "2")
+	same(t, "added", s.register(t, table, first), []string{first.Name})
+	moved := s.newPartition(t, table, "moved", first.Values...)
+	same(t, "added beside one that exists", s.register(t, table, moved, second), []string{second.Name})
+	s.holds(t, table, first, second)
+}
+
+func (s catalogSuite) names(t *testing.T) {
+	table := s.createHourly(t)
+	s.register(t, table, s.newPartition(t, table, "a", "1", "00"), s.newPartition(t, table, "b", "1", "01"),
+		s.newPartition(t, table, "c", "a:b.*", "00"))
+	for _, c := range []struct{ values, want []string }{
+		{[]string{"1"}, []string{"dt=1/hour=00", "dt=1/hour=01"}},
+		{[]string{"1", "01"}, []string{"dt=1/hour=01"}},
+		{[]string{"", "00"}, []string{"dt=1/hour=00", "dt=a%3Ab.%2A/hour=00"}},
+		{[]string{"a:b.*"}, []string{"dt=a%3Ab.%2A/hour=00"}},
+		{[]string{"none"}, nil},
+	} {
+		got, err := s.catalog.PartitionNames(t.Context(), table, c.values)
+		must(t, err)
+		for _, name := range c.want {
+			if !slices.Contains(got, name) {
+				t.Errorf("%q gave %q, without %s", c.values, got, name)
+			}
+		}
+	}
+}
+
+func (s catalogSuite) oddValues(t *testing.T) {
+	table := s.createHourly(t)
+	var partitions []reconcile.NewPartition
+	var names []string
+	for _, value := range []string{"a/b", "o'k", `a\b`, "a#b", "5%", "a b", "${env:HOME}", "a;`b`", "東京"} {
+		p := s.newPartition(t, table, "dt="+partition.Escape(value), value, "0")
+		partitions, names = append(partitions, p), append(names, p.Name)
+	}
+	same(t, "added", s.register(t, table, partitions...), names)
+	s.holds(t, table, partitions...)
+	must(t, s.catalog.Drop(t.Context(), table, names[1:]))
+	s.holds(t, table, partitions[0])
+}
+
+func (s catalogSuite) drop(t *testing.T) {
+	for _, kind := range []string{"EXTERNAL_TABLE", "MANAGED_TABLE"} {
+		table := s.create(t, reconcile.Table{Type: kind, Location: s.TempDir(t), Keys: hourly})
+		kept, dropped := s.newPartition(t, table, "dt=1/hour=0", "1", "0"), s.newPartition(t, table, "dt=1/hour=1", "1", "1")
+		s.register(t, table, kept, dropped)
+		err := s.catalog.Drop(t.Context(), table, []string{dropped.Name, "dt=never/hour=registered"})
+		// By SQL, the only way to keep a managed table's data is to decline.
+		if declined := err != nil && table.ChangesBySQL && kind == "MANAGED_TABLE"; declined {
+			s.holds(t, table, kept, dropped)
+		} else {
+			must(t, err)
+			s.holds(t, table, kept)
+		}
+		if !s.Exists(t, dropped.Location+"/f") {
+			t.Errorf("a drop on an %s deleted data", kind)
+		}
+	}
+}
+
+func (s catalogSuite) cancel(t *testing.T) {
+	table := s.createHourly(t)
+	p := s.newPartition(t, table, "a", "1", "1")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, tableErr := s.catalog.Table(ctx, table.Name)
+	_, namesErr := s.catalog.PartitionNames(ctx, table, nil)
+	_, addErr := s.catalog.Add(ctx, table, []reconcile.NewPartition{p})
+	for call, err := range map[string]error{"Table": tableErr, "PartitionNames": namesErr, "Add": addErr} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("a cancelled %s gave %v", call, err)
+		}
+	}
+	s.holds(t, table)
+}
