@@ -1,0 +1,94 @@
+// Package acceptance runs the files in cases/ through the built binary on a real cluster, by any route.
+package acceptance
+
+import (
+	"bytes"
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Case is one table with its own root directory, and what one run must do to it. In every case the
+// report agrees with what happened, no file is lost or changed, and a second run changes nothing.
+// {root} in any field is the root's full location.
+type Case struct {
+	Name string
+	// Keys are "name type".
+	Keys []string
+	// Kind is the table's type, EXTERNAL_TABLE by default.
+	Kind              string
+	Properties, Serde map[string]string
+	InputFormat       string `yaml:"input_format"`
+	// Location is the table's, where it is not the root. Like every path, it is relative to the root.
+	Location string
+	// Files are paths. "path/" is an empty directory, "path @5m" was last written 5 minutes ago (by default
+	// 3 days), and "path !0" has no bytes, nor has a name that starts with _. A directory is as old as the newest thing in it.
+	Files []string
+	// Locked are directories that the running user may not list.
+	Locked []string
+	// Registered maps a partition's name, in Hive's escaping, to its location; "" is the name itself.
+	Registered map[string]string
+	// Args follow `reconcile --table ...`.
+	Args []string
+
+	Exit    int
+	Refused string
+	// Added, Dropped and Marked are exactly the partitions that are new, the names that are gone and the files that are new.
+	Added   map[string]string
+	Dropped []string
+	Marked  []string
+	// Findings are "reason path" pairs that the report must hold. It may hold more, unless Only is set.
+	Findings []string
+	Only     bool `yaml:"only_these_findings"`
+	// Says are texts that the output must hold.
+	Says []string
+}
+
+//go:embed cases/*.yaml
+var caseFiles embed.FS
+
+// Load returns every case.
+func Load() (cases []Case, err error) {
+	names, err := fs.Glob(caseFiles, "cases/*")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		text, err := caseFiles.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		decoder := yaml.NewDecoder(bytes.NewReader(text))
+		decoder.KnownFields(true)
+		var some []Case
+		if err := decoder.Decode(&some); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		cases = append(cases, some...)
+	}
+	return cases, nil
+}
+
+// File is one of a Case's Files.
+type File struct {
+	Path       string
+	Dir, Empty bool
+	Age        time.Duration
+}
+
+// ParseFile reads the notation of Case.Files.
+func ParseFile(text string) (file File, err error) {
+	text, noBytes := strings.CutSuffix(text, " !0")
+	text, age, dated := strings.Cut(text, " @")
+	if file.Age = 72 * time.Hour; dated {
+		file.Age, err = time.ParseDuration(age)
+	}
+	file.Path, file.Dir = strings.CutSuffix(text, "/")
+	file.Empty = noBytes || strings.HasPrefix(path.Base(file.Path), "_")
+	return file, err
+}
