@@ -33,7 +33,7 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	root := filepath.Dir(strings.TrimSpace(string(gomod)))
 	// A fixed place for each checkout lets go build skip the link when nothing changed.
 	return locked("bin/"+digest(root)+"/reconcile", func(binary string) error {
-		cmd := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./cmd/reconcile")
+		cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binary, "./cmd/reconcile")
 		cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED=0")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("build the binary: %w\n%s", err, out)

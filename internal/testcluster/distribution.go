@@ -3,6 +3,7 @@ package testcluster
 import (
 	"context"
 	"embed"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,21 +13,25 @@ import (
 //go:embed poms
 var poms embed.FS
 
-// A Distribution is a set of jars, pinned by a pom, and the Java that runs them.
+// A Distribution is a pinned set of jars, and the Java that runs them.
 type Distribution struct {
 	Name string
 	Java int    // major version
 	POM  string // the pom's text; empty means poms/<Name>.xml
+
+	pyspark string // the version of pyspark whose jars these are, for what Maven cannot supply
 }
 
-// The servers that can be started.
+// The servers that can be started. Hive1 and Hive4 hold a metastore, Spark3 a SQL server, and the other Hives both.
 var (
 	Hadoop3 = Distribution{Name: "hadoop-3.4", Java: 17}
-	Hadoop2 = Distribution{Name: "hadoop-2.7", Java: 8}
+	Hadoop2 = Distribution{Name: "hadoop-2.6", Java: 8}
 	Hive4   = Distribution{Name: "hive-4.1", Java: 17}
+	Hive40  = Distribution{Name: "hive-4.0", Java: 8}
 	Hive3   = Distribution{Name: "hive-3.1", Java: 8}
 	Hive2   = Distribution{Name: "hive-2.3", Java: 8}
 	Hive1   = Distribution{Name: "hive-1.2", Java: 8}
+	Spark3  = Distribution{Name: "spark-3.5", Java: 17, pyspark: "3.5.5"}
 )
 
 func (d Distribution) pom() (string, error) {
@@ -39,6 +44,9 @@ func (d Distribution) pom() (string, error) {
 
 // ClassPath lists the distribution's jars, downloading them on first use.
 func (d Distribution) ClassPath(ctx context.Context) ([]string, error) {
+	if d.pyspark != "" {
+		return pysparkJars(ctx, d.pyspark)
+	}
 	pom, err := d.pom()
 	if err != nil {
 		return nil, err
@@ -65,16 +73,33 @@ func (d Distribution) resolve(ctx context.Context, pom, dir string) error {
 	}
 	// Maven's local repository is not safe for two writers.
 	_, err = locked("maven", func(repository string) error {
-		cmd := exec.CommandContext(ctx, mvn, "--batch-mode", "--quiet", "--update-snapshots",
-			"-Dmaven.repo.local="+repository, "-Dmaven.artifact.threads=16",
-			"-Dmdep.outputFile=classpath", "-DincludeScope=runtime", "-DexcludeTypes=pom",
-			"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath")
-		cmd.Dir = dir
-		cmd.Env = append(os.Environ(), "JAVA_HOME="+javaHome,
-			"MAVEN_OPTS=-XX:TieredStopAtLevel=1 "+os.Getenv("MAVEN_OPTS"))
-		return runWithProgress("downloading the jars of "+d.Name+" with Maven", cmd)
+		return download(ctx, "downloading the jars of "+d.Name+" with Maven", func() *exec.Cmd {
+			// --update-snapshots also makes Maven forget an earlier failure.
+			cmd := exec.CommandContext(ctx, mvn, "--batch-mode", "--quiet", "--update-snapshots",
+				"-Dmaven.repo.local="+repository, "-Dmaven.artifact.threads=16", "-Dmaven.wagon.rto=120000",
+				"-Dmdep.outputFile=classpath", "-DincludeScope=runtime", "-DexcludeTypes=pom",
+				"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath")
+			cmd.Dir = dir
+			cmd.Env = append(os.Environ(), "JAVA_HOME="+javaHome,
+				"MAVEN_OPTS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "+os.Getenv("MAVEN_OPTS"))
+			return cmd
+		})
 	})
 	return err
+}
+
+func pysparkJars(ctx context.Context, version string) ([]string, error) {
+	prefix, err := CondaInstall(ctx, "pyspark", version, "--no-deps")
+	if err != nil {
+		return nil, err
+	}
+	// Where a Python package lands without a Python depends on the installer.
+	for _, packages := range []string{"", "site-packages", "lib/python*/site-packages"} {
+		if jars, _ := filepath.Glob(filepath.Join(prefix, packages, "pyspark/jars/*.jar")); len(jars) > 0 {
+			return jars, nil
+		}
+	}
+	return nil, fmt.Errorf("pyspark's jars are not in %s", prefix)
 }
 
 // Compile builds one Java source file against the distribution, and returns the folder to add to a class path.

@@ -61,9 +61,6 @@ func (c *Cluster) Command(ctx context.Context, j Java) (*exec.Cmd, error) {
 		"HADOOP_HOME=" + dir, "HADOOP_CONF_DIR=" + conf, "HIVE_CONF_DIR=" + conf,
 		"CLASSPATH=" + strings.Join(slices.Concat([]string{conf}, j.ClassPath, jars), ":"),
 	}, j.Env...)
-	if j.User != "" {
-		cmd.Env = append(cmd.Env, "HADOOP_USER_NAME="+j.User)
-	}
 	return cmd, nil
 }
 
@@ -75,11 +72,7 @@ func (c *Cluster) RunJava(ctx context.Context, j Java) (string, error) {
 	}
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	wait, err := startGuarded(cmd)
-	if err == nil {
-		err = wait()
-	}
-	if err != nil {
+	if err = runGuarded(cmd); err != nil {
 		err = fmt.Errorf("%s: %w\n%s", j.Name, err, lastLines(stderr.String(), 60))
 	}
 	return stdout.String(), err
@@ -91,6 +84,10 @@ func (j Java) options(dir string) []string {
 		"-Djava.net.preferIPv4Stack=true", "-Djava.security.egd=file:/dev/./urandom",
 		"-Dfile.encoding=UTF-8", "-Duser.timezone=UTC", "-Duser.home=" + dir, "-Djava.io.tmpdir=" + filepath.Join(dir, "tmp"),
 		"-Dlog4j.configurationFile=" + filepath.Join(dir, "conf", "log4j2.properties"),
+	}
+	if j.User != "" {
+		// Not the variable of that name, which Hive would take for the user of every session.
+		options = append(options, "-DHADOOP_USER_NAME="+j.User)
 	}
 	if !j.FullJIT {
 		options = append(options, "-XX:TieredStopAtLevel=1", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")

@@ -44,7 +44,7 @@ func (c *Cluster) launchMetastore(ctx context.Context, o MetastoreOptions) (*Ser
 	}
 	server.Addr = addr
 	c.mu.Lock()
-	first := c.Metastore == nil
+	first := c.MetastoreAddr == ""
 	if first {
 		c.Metastore, c.MetastoreAddr = server, addr
 	}

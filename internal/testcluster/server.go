@@ -6,9 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -137,22 +135,4 @@ func (s *Server) Log() string {
 		return err.Error()
 	}
 	return string(text)
-}
-
-// startGuarded starts a process that cannot outlive this one.
-func startGuarded(cmd *exec.Cmd) (wait func() error, err error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	cancel, err := whenWeDie(`kill -9 "$1"`, strconv.Itoa(cmd.Process.Pid))
-	if err != nil {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-		return nil, err
-	}
-	return func() error {
-		defer cancel()
-		return cmd.Wait()
-	}, nil
 }

@@ -47,6 +47,7 @@ var attachShared = sync.OnceValues(func() (*Cluster, error) { return Attach(os.G
 func Shared(t testing.TB) *Cluster {
 	t.Helper()
 	if os.Getenv(SharedVariable) == "" {
+		announceSkip()
 		t.Skip("needs HDFS and a metastore: run `make test`")
 	}
 	c, err := attachShared()
@@ -65,4 +66,18 @@ func Private(t testing.TB, o Options) *Cluster {
 	}
 	t.Cleanup(c.Close)
 	return c
+}
+
+// WithOwnMetastore returns a cluster that has c's HDFS and a new metastore. It ends with the test, and may be
+// reconfigured and given more servers.
+func (c *Cluster) WithOwnMetastore(t testing.TB, o MetastoreOptions) *Cluster {
+	t.Helper()
+	own, err := New()
+	must(t, err)
+	t.Cleanup(own.Close)
+	own.FS, own.NameNodeAddr, own.DialHDFS = c.FS, c.NameNodeAddr, c.DialHDFS
+	must(t, own.Configure(c.Site()))
+	_, err = own.StartMetastore(t.Context(), o)
+	must(t, err)
+	return own
 }

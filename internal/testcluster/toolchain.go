@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 )
 
@@ -20,7 +21,7 @@ func JavaHome(ctx context.Context, major int) (string, error) {
 			return home, nil
 		}
 	}
-	prefix, err := condaInstall(ctx, "openjdk", strconv.Itoa(major))
+	prefix, err := CondaInstall(ctx, "openjdk", strconv.Itoa(major))
 	if err != nil {
 		return "", fmt.Errorf("no JDK %d was found (install one, and name it in JAVA_HOME): %w", major, err)
 	}
@@ -59,33 +60,36 @@ func maven(ctx context.Context) (string, error) {
 	if mvn, err := exec.LookPath("mvn"); err == nil {
 		return mvn, nil
 	}
-	prefix, err := condaInstall(ctx, "maven", "3.9", "--no-deps")
+	prefix, err := CondaInstall(ctx, "maven", "3.9", "--no-deps")
 	if err != nil {
 		return "", fmt.Errorf("mvn is not on PATH (install Maven 3): %w", err)
 	}
 	return filepath.Join(prefix, "bin", "mvn"), nil
 }
 
-// condaInstall installs one conda-forge package in a folder of its own in the cache.
-func condaInstall(ctx context.Context, name, version string, flags ...string) (string, error) {
+// CondaInstall installs one conda-forge package in a folder of its own in the cache, and returns that folder.
+func CondaInstall(ctx context.Context, name, version string, flags ...string) (string, error) {
 	dir, err := Cached("tools/"+name+"-"+version, func(dir string) error {
-		installer, err := condaInstaller(ctx)
+		installer, err := condaInstaller()
 		if err != nil {
 			return err
 		}
 		args := []string{"create", "--yes", "--prefix", filepath.Join(dir, "env"), "--override-channels", "--channel", "conda-forge"}
-		cmd := exec.CommandContext(ctx, installer, append(append(args, flags...), name+"="+version)...)
-		cmd.Env = append(os.Environ(), "MAMBA_ROOT_PREFIX="+filepath.Join(filepath.Dir(dir), "mamba"))
-		return runWithProgress(fmt.Sprintf("installing %s %s from conda-forge", name, version), cmd)
+		return download(ctx, fmt.Sprintf("installing %s %s from conda-forge", name, version), func() *exec.Cmd {
+			_ = os.RemoveAll(filepath.Join(dir, "env")) // what a failed attempt left
+			cmd := exec.CommandContext(ctx, installer, slices.Concat(args, flags, []string{name + "=" + version})...)
+			cmd.Env = append(os.Environ(), "MAMBA_ROOT_PREFIX="+filepath.Join(filepath.Dir(dir), "mamba"))
+			return cmd
+		})
 	})
 	return filepath.Join(dir, "env"), err
 }
 
-func condaInstaller(context.Context) (string, error) {
+func condaInstaller() (string, error) {
 	for _, name := range []string{"micromamba", "mamba", "conda"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", errors.New("micromamba is not on PATH")
+	return "", errors.New("it cannot be fetched, since none of micromamba, mamba and conda is on PATH")
 }

@@ -1,0 +1,22 @@
+<!-- NameNode and DataNode of the oldest release that is tested. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>testcluster</groupId>
+  <artifactId>hadoop-2.6</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-common</artifactId>
+      <version>2.6.5</version>
+      <exclusions>
+        <exclusion><groupId>jdk.tools</groupId><artifactId>jdk.tools</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs</artifactId>
+      <version>2.6.5</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,31 @@
+<!-- Metastore 1.2. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>testcluster</groupId>
+  <artifactId>hive-1.2</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-exec</artifactId>
+      <version>1.2.2</version>
+      <exclusions>
+        <exclusion><groupId>org.apache.calcite</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.curator</groupId><artifactId>apache-curator</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-metastore</artifactId>
+      <version>1.2.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client</artifactId>
+      <version>2.6.5</version>
+      <exclusions>
+        <exclusion><groupId>jdk.tools</groupId><artifactId>jdk.tools</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+</project>
