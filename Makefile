@@ -1,0 +1,73 @@
+# `make help` lists the targets, and docs/contributing.md explains them.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+LDFLAGS = -s -w -X main.version=$(VERSION)
+
+# Downloads are kept outside the checkout.
+CACHE := $(abspath $(or $(TESTCLUSTER_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/hive-reconcile))
+export TESTCLUSTER_CACHE := $(CACHE)
+
+# Runs a command with the variables of a cluster, starting one unless TESTCLUSTER_DIR names one.
+WITH_CLUSTER = bin/testcluster run
+
+# The race detector needs a C compiler, and Go turns cgo off where it finds none.
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning cgo is off or has no C compiler: testing without -race))
+
+# Each slow suite starts JVMs of its own, so more than this many at a time only compete.
+SLOW_SUITES_AT_ONCE ?= 2
+
+LINTER_VERSION = 2.12.2
+LINTER = $(CACHE)/tools/golangci-lint-$(LINTER_VERSION)
+
+.PHONY: build demo demo-up test test-slow test-all lint lint-go dist bench clean help modules bin/testcluster
+
+build: modules ## Build bin/reconcile, one static binary
+	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/reconcile ./cmd/reconcile
+
+demo: build bin/testcluster ## Repair a table with two lost hours on real HDFS and a real metastore
+	@bin/testcluster demo $(SERVERS) bin/reconcile
+
+demo-up: build bin/testcluster ## Leave that cluster and its broken table up, and print the variables for it
+	@bin/testcluster up $(SERVERS)
+
+test: bin/testcluster ## Run the unit and integration tests, with the race detector
+	bin/testcluster test -- $(RACE) -timeout 20m ./...
+
+test-slow: bin/testcluster ## Run only the slow Go suites
+	bin/testcluster slow -- -p $(SLOW_SUITES_AT_ONCE) -timeout 40m
+
+test-all: test test-slow ## Run every test
+
+lint: lint-go ## Run every linter
+
+lint-go: modules $(LINTER)
+	go vet -tags slow ./...
+	$(LINTER) run --allow-serial-runners ./...
+
+dist: ## Build what a release holds, in dist/
+
+bench: ## Run the benchmarks
+
+clean: ## Remove bin/ and dist/; downloads stay
+	rm -rf bin dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+modules:
+	@go mod download || { sleep 5; go mod download; } || { sleep 20; go mod download; }
+
+bin/testcluster: modules
+	@CGO_ENABLED=0 go build -trimpath -buildvcs=false -o $@ ./internal/testcluster/cmd/testcluster
+
+# conda-forge's build saves minutes of compiling. The move comes last, so that an interruption leaves no half of a file.
+$(LINTER):
+	rm -rf $@.partial
+	{ command -v micromamba >/dev/null && micromamba create --yes --quiet --root-prefix $(CACHE)/tools/mamba \
+		--prefix $@.partial --override-channels --channel conda-forge golangci-lint=$(LINTER_VERSION); } || \
+		GOBIN=$@.partial/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINTER_VERSION)
+	mv $@.partial/bin/golangci-lint $@
+	rm -rf $@.partial
+
+# These add their own targets to lint, test-all, dist and bench.
+-include airflow/*.mk configs/*.mk internal/bench/*.mk
