@@ -1,0 +1,17 @@
+package main
+
+import (
+	"io"
+	"log/slog"
+
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+)
+
+// newLog returns the log that the settings ask for.
+func newLog(out io.Writer, process settings.Process) *slog.Logger {
+	options := &slog.HandlerOptions{Level: process.LogLevel}
+	if process.LogFormat == settings.FormatJSON {
+		return slog.New(slog.NewJSONHandler(out, options))
+	}
+	return slog.New(slog.NewTextHandler(out, options))
+}

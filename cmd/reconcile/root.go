@@ -1,0 +1,112 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/spelling"
+)
+
+func newRootCommand(a *app) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := newRunCommand(a)
+	root.Version = versionText()
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(explainFlagError)
+	root.SetUsageFunc(func(cmd *cobra.Command) error { return writeUsage(cmd.OutOrStderr(), cmd) })
+	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
+	for _, newCommand := range subcommands {
+		root.AddCommand(newCommand(a))
+	}
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		// Left alone, cobra answers an unknown shell with the help and exit code 0.
+		completion.Short, completion.Args = "Print a completion script for bash, zsh, fish or powershell", noArguments
+		completion.RunE = func(*cobra.Command, []string) error {
+			return usageError(errors.New("name a shell: reconcile completion bash|zsh|fish|powershell"))
+		}
+	}
+	return root
+}
+
+// bind gives a command its flags. Call the result once they are parsed.
+func bind(cmd *cobra.Command, use settings.Use) (load func() (*settings.Config, error)) {
+	cmd.Flags().SortFlags = false
+	loader := settings.Bind(cmd.Flags(), use)
+	completeFlags(cmd, use)
+	return func() (*settings.Config, error) {
+		config, err := loader.Load()
+		if err != nil {
+			return nil, usageError(err)
+		}
+		return config, nil
+	}
+}
+
+// noArguments refuses a word that is no flag, and guesses what it was meant to be.
+func noArguments(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	word := args[0]
+	var commands []string
+	for _, sub := range cmd.Commands() {
+		commands = append(commands, sub.Name())
+	}
+	takesTables := cmd.Flags().Lookup("table") != nil
+	switch near := spelling.Near(word, commands); {
+	case len(near) > 0:
+		return fmt.Errorf("unknown command %q%s", word, spelling.Hint(near))
+	case takesTables && (strings.HasSuffix(word, ".yaml") || strings.HasSuffix(word, ".yml")):
+		return fmt.Errorf("unexpected argument %q; did you mean --config %s?", word, word)
+	case takesTables && cmd.Flags().Changed("table"):
+		return fmt.Errorf("unexpected argument %q: repeat --table for each table, put quotes around a glob, and turn a switch off as in --force=false", word)
+	case takesTables && strings.Count(word, ".") == 1:
+		return fmt.Errorf("unexpected argument %q; did you mean --table %s?", word, word)
+	default:
+		return fmt.Errorf("unexpected argument %q: see %s --help", word, cmd.CommandPath())
+	}
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
+	}
+	name := unknown.GetSpecifiedName()
+	if unknown.GetSpecifiedShortnames() != "" {
+		// The rest of the word may be a password, as in -psecret.
+		return fmt.Errorf("unknown flag -%s: long flags take two dashes; see %s --help", name, cmd.CommandPath())
+	}
+	if name == "password" {
+		return errors.New("there is no --password, which others could read in the process list: " + settings.PasswordAdvice)
+	}
+	if _, known := settings.Lookup(name); known {
+		return fmt.Errorf("%s does not take --%s, which is for %s", cmd.CommandPath(), name, strings.Join(takers(cmd.Root(), name), ", "))
+	}
+	var flags []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flags = append(flags, "--"+flag.Name) })
+	if near := spelling.Near(name, flags); len(near) > 0 {
+		return fmt.Errorf("unknown flag --%s%s", name, spelling.Hint(near))
+	}
+	return fmt.Errorf("unknown flag --%s: see %s --help", name, cmd.CommandPath())
+}
+
+// takers names the commands that have a flag.
+func takers(root *cobra.Command, flag string) []string {
+	var paths []string
+	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
+		if cmd.Flags().Lookup(flag) != nil {
+			paths = append(paths, "`"+cmd.CommandPath()+"`")
+		}
+	}
+	return paths
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hivereconcile/hive-reconcile/internal/report"
+	"github.com/hivereconcile/hive-reconcile/internal/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/terminal"
+)
+
+// jobGroups are the settings that a run and the daemon have in common.
+var jobGroups = []settings.Group{
+	settings.Tables, settings.Mode, settings.Filters, settings.Layout, settings.Readiness,
+	settings.Markers, settings.Limits, settings.Connections, settings.Load, settings.Monitoring,
+}
+
+func newRunCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reconcile",
+		Short: "Register the missing partitions, once",
+		Long: "Register the Hive partitions that are on HDFS but not in the metastore.\n" +
+			"It waits for writers to finish, and never deletes, moves or overwrites a file.",
+		Example: `  reconcile --table db.t --dry-run         see what would change
+  reconcile --table db.t                   repair the table
+  reconcile --table 'logs.*' --since 3d    the last three days of many tables
+  reconcile --config reconcile.yaml        every job in the file, once`,
+		Args: noArguments,
+	}
+	load := bind(cmd, settings.Use{Groups: jobGroups, SQL: true, NeedsTable: true})
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		config, err := load()
+		if err != nil {
+			return err
+		}
+		return a.runOnce(cmd.Context(), config)
+	}
+	return cmd
+}
+
+func (a *app) runOnce(ctx context.Context, config *settings.Config) error {
+	if err := runner.CheckConnections(config.Jobs); err != nil {
+		return usageError(err)
+	}
+	var outcomes []runner.Outcome
+	for _, result := range a.runJobs(ctx, config) {
+		outcomes = append(outcomes, result.Outcomes...)
+	}
+	code := runner.ExitCode(outcomes, config.Check)
+	if err := a.report(config, outcomes); err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	return exitWith(code)
+}
+
+func (a *app) runJobs(ctx context.Context, config *settings.Config) []runner.JobResult {
+	progress := report.StartProgress(a.stderr, !config.Quiet, a.stop)
+	defer progress.Close()
+	r := &runner.Runner{
+		Connect: runner.Connect, Log: newLog(progress, config.Process), Stop: a.stop,
+		PrintsSQL: config.Output == settings.FormatSQL,
+		OnTargets: progress.AddTables, OnEvent: progress.Event, OnOutcome: progress.Finish,
+	}
+	var results []runner.JobResult
+	for _, job := range config.Jobs {
+		results = append(results, r.Run(ctx, job))
+	}
+	return results
+}
+
+// report puts last what is read first: the errors for a person, the result for a program.
+func (a *app) report(config *settings.Config, outcomes []runner.Outcome) error {
+	out := a.stdout
+	if config.Quiet && !report.Noteworthy(outcomes) {
+		out = io.Discard
+	}
+	switch config.Output {
+	case settings.FormatJSON:
+		a.complain(config, report.Troubles(outcomes))
+		return report.JSON(out, outcomes, config.DryRun())
+	case settings.FormatSQL:
+		a.complain(config, report.Troubles(outcomes))
+		if !config.Quiet {
+			a.complain(config, report.BeyondSQL(outcomes))
+		}
+		return report.SQL(out, outcomes)
+	default:
+		defer a.complain(config, report.Failures(outcomes))
+		return report.Text{Style: terminal.Detect(out), Quiet: config.Quiet}.Write(out, outcomes)
+	}
+}
+
+// complain writes to stderr, which stays all JSON if the log is.
+func (a *app) complain(config *settings.Config, notes []report.Note) {
+	style, log := terminal.Detect(a.stderr), newLog(a.stderr, config.Process)
+	for _, note := range notes {
+		if config.LogFormat == settings.FormatJSON {
+			log.Log(context.Background(), note.Level, note.Message, "tables", note.Tables)
+		} else {
+			fmt.Fprintln(a.stderr, note.Line(style))
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/terminal"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// tally sums outcomes up.
+type tally struct {
+	done, planned changeCounts
+	// tables counts by the words of states.
+	tables  map[string]int
+	skipped map[reconcile.Refusal]int
+	waiting int
+}
+
+type changeCounts struct{ added, marked, dropped int }
+
+var states = []string{"changed", "to change", "unchanged", "skipped", "refused", "partly done", "failed"}
+
+func state(o runner.Outcome) string {
+	switch {
+	case o.Skipped():
+		return "skipped"
+	case o.Status == reconcile.StatusPartial:
+		return "partly done"
+	case o.Status != reconcile.StatusOK:
+		return string(o.Status)
+	case o.Changes() == 0:
+		return "unchanged"
+	case o.DryRun:
+		return "to change"
+	default:
+		return "changed"
+	}
+}
+
+func sum(outcomes []runner.Outcome) tally {
+	t := tally{tables: map[string]int{}, skipped: map[reconcile.Refusal]int{}}
+	for _, o := range outcomes {
+		counts := &t.done
+		if o.DryRun {
+			counts = &t.planned
+		}
+		counts.added += len(o.Added)
+		counts.marked += len(o.Marked)
+		counts.dropped += len(o.Dropped)
+		if t.tables[state(o)]++; o.Skipped() {
+			t.skipped[o.Refused]++
+		}
+		for _, f := range o.Findings {
+			if f.Reason.Waits() {
+				t.waiting++
+			}
+		}
+	}
+	return t
+}
+
+func (c changeCounts) words(add, write, drop string) string {
+	var parts []string
+	if c.added > 0 {
+		parts = append(parts, add+" "+terminal.Count(c.added, "partition", "partitions"))
+	}
+	if c.marked > 0 {
+		parts = append(parts, write+" "+terminal.Count(c.marked, "marker", "markers"))
+	}
+	if c.dropped > 0 {
+		parts = append(parts, drop+" "+terminal.Count(c.dropped, "partition", "partitions"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// summary says what came of it all, and what to do next.
+func (p *page) summary(outcomes []runner.Outcome) {
+	t := sum(outcomes)
+	if len(outcomes) == 0 {
+		p.sentence(0, "No table is left after --exclude and --shard.")
+	} else if len(outcomes) > 1 || outcomes[0].Skipped() {
+		p.sentence(0, terminal.Count(len(outcomes), "table", "tables")+": "+t.tableWords()+".")
+	}
+	done, planned := t.done.words("added", "wrote", "dropped"), t.planned.words("add", "write", "drop")
+	if done != "" {
+		p.line(0, p.paint(terminal.Bold, strings.ToUpper(done[:1])+done[1:]+"."))
+	}
+	if planned != "" {
+		p.line(0, p.paint(terminal.Bold, "Would "+planned+"."))
+		p.sentence(0, "That was a dry run. To make the changes, leave out --dry-run or --check.")
+	}
+	if done == "" && planned == "" {
+		p.line(0, p.paint(terminal.Bold, "Nothing was changed."))
+	}
+	if t.waiting > 0 {
+		p.sentence(0, terminal.Count(t.waiting, "directory is", "directories are")+" not ready yet: run again later.")
+	}
+	if p.cut {
+		p.sentence(0, "Long lists were cut short; --output json has them in full.")
+	}
+}
+
+func (t tally) tableWords() string {
+	var parts []string
+	for _, word := range states {
+		if t.tables[word] == 0 {
+			continue
+		}
+		part := terminal.Number(t.tables[word]) + " " + word
+		if word == "skipped" {
+			var reasons []string
+			for _, reason := range slices.Sorted(maps.Keys(t.skipped)) {
+				reasons = append(reasons, fmt.Sprintf("%s %s", terminal.Number(t.skipped[reason]), reason))
+			}
+			part += " (" + strings.Join(reasons, ", ") + ")"
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ", ")
+}

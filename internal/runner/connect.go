@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/hivereconcile/hive-reconcile/hdfsscan"
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/metastore"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// Lister names the databases of a catalog and their tables, in lower case.
+type Lister interface {
+	Databases(ctx context.Context) ([]string, error)
+	Tables(ctx context.Context, database string) ([]string, error)
+}
+
+// Catalog is a catalog whose tables can be listed.
+type Catalog interface {
+	reconcile.Catalog
+	Lister
+}
+
+// Servers are the connections that all tables of one run of a job share.
+type Servers struct {
+	Catalog Catalog
+	Storage reconcile.Storage
+	Close   func() error
+}
+
+// Connect prepares connections, which are dialled when first used. An error is a bad setting.
+func Connect(c settings.Connection) (Servers, error) {
+	catalog, err := NewCatalog(c)
+	if err != nil {
+		return Servers{}, err
+	}
+	storage, err := NewStorage(c)
+	if err != nil {
+		return Servers{}, errors.Join(err, catalog.Close())
+	}
+	return Servers{Catalog: catalog, Storage: storage, Close: func() error {
+		return errors.Join(catalog.Close(), storage.Close())
+	}}, nil
+}
+
+// CheckConnections finds the bad connection settings of any job before the first
+// one starts. It dials nothing.
+func CheckConnections(jobs []settings.Job) error {
+	for i, job := range jobs {
+		if i > 0 && reflect.DeepEqual(job.Connection, jobs[i-1].Connection) {
+			continue
+		}
+		servers, err := Connect(job.Connection)
+		if err == nil {
+			err = servers.Close()
+		}
+		if err != nil && job.Name != settings.DefaultJob {
+			return fmt.Errorf("job %s: %w", job.Name, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// NewCatalog is the catalog half of Connect.
+func NewCatalog(c settings.Connection) (*metastore.Catalog, error) {
+	return metastore.New(metastore.Config{
+		URIs: c.Metastores, HiveServer: string(c.HiveServer), ConfDirs: c.ConfDirs,
+		User: c.User, Password: string(c.Password),
+		Keytab: c.Keytab, Principal: c.Principal, ServerPrincipal: c.MetastorePrincipal,
+		TLS: c.TLS, CAFile: c.CAFile,
+		Timeout: c.Timeout, Connections: c.Connections, RateLimit: c.RateLimit, MaxReplyBytes: c.MaxReplyBytes,
+	})
+}
+
+// NewStorage is the storage half of Connect.
+func NewStorage(c settings.Connection) (*hdfsscan.Storage, error) {
+	return hdfsscan.New(hdfsscan.Config{
+		ConfDirs: c.ConfDirs, User: c.User, Keytab: c.Keytab, Principal: c.Principal,
+		Timeout: c.Timeout, Connections: c.Connections, RateLimit: c.RateLimit,
+	})
+}
+
+// printedSQL is a catalog whose changes someone will make by SQL, where a drop can delete data.
+type printedSQL struct{ reconcile.Catalog }
+
+func (c printedSQL) Table(ctx context.Context, name string) (reconcile.Table, error) {
+	table, err := c.Catalog.Table(ctx, name)
+	table.ChangesBySQL = true
+	return table, err
+}

@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// The exit codes. 2 is left to Go's own crashes.
+const (
+	ExitOK          = 0
+	ExitFailed      = 1
+	ExitPartial     = 3
+	ExitWorkFound   = 4
+	ExitRefused     = 5
+	ExitExpectUnmet = 6
+	ExitUsage       = 64
+)
+
+// Outcome is how one target of a job ended.
+type Outcome struct {
+	reconcile.Result
+	Job    string
+	DryRun bool
+	// Named says that the table was named outright, and not only matched by a glob.
+	Named bool
+	// Err is why the run failed or was cut short.
+	Err      error
+	Duration time.Duration
+}
+
+// Changes counts what was changed, or in a dry run would be.
+func (o Outcome) Changes() int {
+	return len(o.Added) + len(o.Marked) + len(o.Dropped)
+}
+
+// Skipped reports a refusal that does not count: a glob is bound to match some views.
+func (o Outcome) Skipped() bool {
+	return o.Status == reconcile.StatusRefused && !o.Named &&
+		o.Refused != reconcile.RefusedTooManyAdds && o.Refused != reconcile.RefusedTooManyDrops
+}
+
+// Troubled reports whether the outcome makes the command fail.
+func (o Outcome) Troubled() bool {
+	return o.ExpectUnmet || o.Status != reconcile.StatusOK && !o.Skipped()
+}
+
+// fail records an error. What was already changed makes the run partial.
+func (o *Outcome) fail(err error) {
+	o.Err, o.Error = err, settings.Redact(err.Error())
+	if o.Status != reconcile.StatusPartial {
+		o.Status = reconcile.StatusFailed
+	}
+	if o.Changes() > 0 && !o.DryRun {
+		o.Status = reconcile.StatusPartial
+	}
+}
+
+func newOutcome(job settings.Job, target Target) Outcome {
+	return Outcome{Job: job.Name, DryRun: job.Options.DryRun, Named: target.Named, Result: reconcile.Result{
+		Table: target.Name, Added: []reconcile.Change{}, Marked: []string{}, Dropped: []reconcile.Change{}, Findings: []reconcile.Finding{},
+	}}
+}
+
+// ExitCode judges a command by all of its outcomes.
+func ExitCode(outcomes []Outcome, check bool) int {
+	if len(outcomes) == 1 && outcomes[0].Named && errors.Is(outcomes[0].Err, reconcile.ErrBadOptions) {
+		return ExitUsage
+	}
+	counted := slices.DeleteFunc(slices.Clone(outcomes), Outcome.Skipped)
+	statuses := map[reconcile.Status]int{}
+	for _, outcome := range counted {
+		statuses[outcome.Status]++
+	}
+	switch failed := statuses[reconcile.StatusFailed]; {
+	case failed > 0 && failed == len(counted):
+		return ExitFailed
+	case failed > 0 || statuses[reconcile.StatusPartial] > 0:
+		return ExitPartial
+	case statuses[reconcile.StatusRefused] > 0:
+		return ExitRefused
+	case slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.ExpectUnmet }):
+		return ExitExpectUnmet
+	case check && slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Changes() > 0 }):
+		return ExitWorkFound
+	default:
+		return ExitOK
+	}
+}

@@ -1,0 +1,213 @@
+// Package runner runs a job: it finds the tables, shares connections among
+// them, and keeps one table's trouble away from the others.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// ErrNotStarted is the failure of a table whose turn had not come when the run was stopped.
+var ErrNotStarted = errors.New("interrupted before it started")
+
+// Runner runs jobs, several at once if asked.
+type Runner struct {
+	Connect func(settings.Connection) (Servers, error)
+	// Log gets a line for every change.
+	Log *slog.Logger
+	// Stop, once closed, lets the batches in flight finish and starts no more.
+	Stop <-chan struct{}
+	// PrintsSQL says that the plan will be printed as SQL for someone else to run.
+	PrintsSQL bool
+
+	// The hooks are optional, and may be called from several goroutines at once.
+	OnTargets func(count int)
+	OnEvent   func(table string, event reconcile.Event)
+	OnOutcome func(Outcome)
+
+	// abandonAfter replaces the default in tests.
+	abandonAfter time.Duration
+}
+
+// JobResult is one run of a job.
+type JobResult struct {
+	Job string
+	Selection
+	// Outcomes are sorted by table. A table that the Gate left to an earlier run has none.
+	Outcomes []Outcome
+}
+
+// Gate decides when each table of a run may start.
+type Gate interface {
+	// Enter is called for each table in turn, and may wait. It returns nil to
+	// leave the table out.
+	Enter(ctx context.Context, table string) Ticket
+}
+
+// Ticket is one table's place at a Gate.
+type Ticket interface {
+	// Wait returns when the table may start, or with the reason why it never will.
+	Wait(ctx context.Context) error
+	// Leave is called once the outcome is known. Work on the table has ceased
+	// when ended is closed, which is later only if it hangs.
+	Leave(ended <-chan struct{})
+}
+
+// Run runs a job once, job.Concurrency tables at a time.
+func (r *Runner) Run(ctx context.Context, job settings.Job) JobResult {
+	return r.RunThrough(ctx, job, make(slots, max(1, job.Concurrency)))
+}
+
+// RunThrough runs a job once, as the gate allows, and closes its connections.
+func (r *Runner) RunThrough(ctx context.Context, job settings.Job, gate Gate) JobResult {
+	// Waiting and listing change nothing, so Stop ends them at once.
+	waiting, cancel := UntilStopped(ctx, r.Stop)
+	defer cancel()
+	servers, err := r.Connect(job.Connection)
+	if err != nil {
+		return r.runTargets(ctx, waiting, &jobRun{Runner: r, job: job}, gate, failAll(job, err))
+	}
+	defer func() {
+		if err := servers.Close(); err != nil {
+			r.Log.Debug("closing connections failed", "job", job.Name, "error", settings.Redact(err.Error()))
+		}
+	}()
+	run := &jobRun{Runner: r, job: job, servers: servers, names: newNames(servers.Catalog)}
+	return r.runTargets(ctx, waiting, run, gate, run.expand(waiting))
+}
+
+// UntilStopped returns a context that also ends when stop is closed.
+func UntilStopped(ctx context.Context, stop <-chan struct{}) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	select {
+	case <-stop:
+		cancel()
+	default:
+	}
+	go func() {
+		select {
+		case <-stop:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
+// jobRun is what the tables of one run share.
+type jobRun struct {
+	*Runner
+	job     settings.Job
+	servers Servers
+	names   *names
+}
+
+func (run *jobRun) expand(ctx context.Context) (selection Selection) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			selection = failAll(run.job, run.panicked(cause, ""))
+		}
+	}()
+	return Expand(ctx, run.servers.Catalog, run.job)
+}
+
+func failAll(job settings.Job, err error) Selection {
+	selection := Selection{Incomplete: true}
+	for _, pattern := range job.Tables {
+		if settings.IsGlob(pattern) || job.Shard.Holds(pattern) && !excluded(job, pattern) {
+			selection.Targets = append(selection.Targets, Target{Name: pattern, Named: !settings.IsGlob(pattern), Err: err})
+		}
+	}
+	return selection
+}
+
+func (run *jobRun) panicked(cause any, table string) error {
+	err := fmt.Errorf("internal error: %v; this is a bug in reconcile, and the log has the stack trace", cause)
+	run.Log.Error("panic", "job", run.job.Name, "table", table, "error", settings.Redact(err.Error()), "stack", string(debug.Stack()))
+	return err
+}
+
+func (r *Runner) runTargets(ctx, waiting context.Context, run *jobRun, gate Gate, selection Selection) JobResult {
+	if r.OnTargets != nil {
+		r.OnTargets(len(selection.Targets))
+	}
+	outcomes := make([]*Outcome, len(selection.Targets))
+	finish := func(i int, outcome Outcome) {
+		outcomes[i] = &outcome
+		if r.OnOutcome != nil {
+			r.OnOutcome(outcome)
+		}
+	}
+	var tables sync.WaitGroup
+	for i, target := range selection.Targets {
+		if target.Err != nil {
+			finish(i, run.failure(target, target.Err))
+		} else if ticket := gate.Enter(waiting, target.Name); ticket != nil {
+			tables.Go(func() {
+				outcome, ended := run.admit(ctx, waiting, target, ticket)
+				defer ticket.Leave(ended)
+				finish(i, outcome)
+			})
+		}
+	}
+	tables.Wait()
+	result := JobResult{Job: run.job.Name, Selection: selection}
+	for _, outcome := range outcomes {
+		if outcome != nil {
+			result.Outcomes = append(result.Outcomes, *outcome)
+		}
+	}
+	return result
+}
+
+func (run *jobRun) admit(ctx, waiting context.Context, target Target, ticket Ticket) (Outcome, <-chan struct{}) {
+	err := ticket.Wait(waiting)
+	if err == nil && run.stopped(waiting) {
+		err = context.Canceled
+	}
+	if err == nil {
+		return run.table(ctx, target)
+	}
+	ended := make(chan struct{})
+	close(ended)
+	return run.failure(target, err), ended
+}
+
+func (run *jobRun) stopped(ctx context.Context) bool {
+	select {
+	case <-run.Stop:
+		return true
+	default:
+		return ctx.Err() != nil
+	}
+}
+
+func (run *jobRun) failure(target Target, err error) Outcome {
+	if errors.Is(err, context.Canceled) {
+		err = ErrNotStarted
+	}
+	outcome := newOutcome(run.job, target)
+	outcome.fail(err)
+	return outcome
+}
+
+// slots is the gate of a run that has the tables to itself.
+type slots chan struct{}
+
+// Enter needs no way out: after a stop, the tables in flight soon leave.
+func (s slots) Enter(context.Context, string) Ticket {
+	s <- struct{}{}
+	return s
+}
+
+func (s slots) Wait(context.Context) error { return nil }
+
+func (s slots) Leave(<-chan struct{}) { <-s }

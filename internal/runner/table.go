@@ -1,0 +1,157 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// defaultAbandonAfter is how long a cancelled run may take to notice. A read of
+// a dead NFS mount, for one, cannot be cancelled.
+const defaultAbandonAfter = 5 * time.Second
+
+// tableRun keeps the changes as they are made, so that a run that panics or
+// hangs still reports them.
+type tableRun struct {
+	*jobRun
+	mu    sync.Mutex
+	soFar Outcome
+}
+
+// table runs one table within its time limit. Its work has ceased once the channel is closed.
+func (run *jobRun) table(ctx context.Context, target Target) (Outcome, <-chan struct{}) {
+	started := time.Now()
+	if limit := run.job.TableTimeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	t := &tableRun{jobRun: run, soFar: newOutcome(run.job, target)}
+	done, ended := make(chan Outcome, 1), make(chan struct{})
+	go func() {
+		outcome := t.reconcile(ctx, target)
+		close(ended)
+		done <- outcome
+	}()
+	outcome := t.await(ctx, done)
+	outcome.Duration = time.Since(started)
+	return outcome, ended
+}
+
+func (t *tableRun) await(ctx context.Context, done <-chan Outcome) Outcome {
+	select {
+	case outcome := <-done:
+		return outcome
+	case <-ctx.Done():
+	}
+	select {
+	case outcome := <-done:
+		return outcome
+	case <-time.After(cmp.Or(t.abandonAfter, defaultAbandonAfter)):
+		return t.cutShort(t.explain(ctx, "", ctx.Err()))
+	}
+}
+
+func (t *tableRun) reconcile(ctx context.Context, target Target) (outcome Outcome) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			outcome = t.cutShort(t.panicked(cause, target.Name))
+		}
+	}()
+	var catalog reconcile.Catalog = t.servers.Catalog
+	if t.PrintsSQL {
+		catalog = printedSQL{catalog}
+	}
+	options := t.job.Options
+	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.hear(target.Name, event) }
+	result, err := reconcile.Run(ctx, catalog, t.servers.Storage, target.Name, options)
+	outcome = newOutcome(t.job, target)
+	outcome.Result = result
+	outcome.Error = settings.Redact(outcome.Error)
+	if err != nil {
+		unknown := ""
+		if result.Location == "" {
+			unknown = target.Name
+		}
+		outcome.fail(t.explain(ctx, unknown, err))
+	}
+	return outcome
+}
+
+// explain words an error for an operator. unread names the table if it was never read.
+func (t *tableRun) explain(ctx context.Context, unread string, err error) error {
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return worded{fmt.Sprintf("not done within the --table-timeout of %s: raise it, or let the next run go on from here",
+			spell(t.job.TableTimeout)), ctx.Err()}
+	case errors.Is(err, context.Canceled):
+		return worded{"interrupted: the next run goes on from here", err}
+	case errors.Is(err, reconcile.ErrNoSuchTable) && unread != "":
+		return t.names.unknown(ctx, unread)
+	default:
+		return err
+	}
+}
+
+func spell(d time.Duration) string {
+	if d < time.Minute {
+		return d.String()
+	}
+	return partition.FormatDuration(d)
+}
+
+// worded is an error under a message of our own.
+type worded struct {
+	message string
+	cause   error
+}
+
+func (w worded) Error() string { return w.message }
+
+func (w worded) Unwrap() error { return w.cause }
+
+func (t *tableRun) cutShort(err error) Outcome {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	outcome := t.soFar
+	outcome.Added, outcome.Marked, outcome.Dropped = slices.Clone(outcome.Added), slices.Clone(outcome.Marked), slices.Clone(outcome.Dropped)
+	outcome.fail(err)
+	return outcome
+}
+
+// hear writes the audit trail.
+func (t *tableRun) hear(table string, event reconcile.Event) {
+	if message := t.record(event); message != "" {
+		t.Log.Info(message, "job", t.job.Name, "table", table, "partition", event.Partition, "location", event.Location)
+	}
+	if t.OnEvent != nil {
+		t.OnEvent(table, event)
+	}
+}
+
+func (t *tableRun) record(event reconcile.Event) (message string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change := reconcile.Change{Partition: event.Partition, Location: event.Location}
+	switch event.Kind {
+	case reconcile.EventAdded:
+		t.soFar.Added = append(t.soFar.Added, change)
+		return "partition added"
+	case reconcile.EventMarked:
+		t.soFar.Marked = append(t.soFar.Marked, event.Location)
+		return "marker written"
+	case reconcile.EventDropped:
+		t.soFar.Dropped = append(t.soFar.Dropped, change)
+		return "partition dropped"
+	default:
+		return ""
+	}
+}

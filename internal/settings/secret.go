@@ -1,0 +1,63 @@
+package settings
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+)
+
+const (
+	passwordVariable = variablePrefix + "PASSWORD"
+	maxPasswordBytes = 64 << 10
+	hidden           = "***"
+)
+
+// PasswordAdvice answers an attempt to give a password as a flag or a key.
+const PasswordAdvice = "give the password in " + passwordVariable + ", or name a file that holds it with password-file"
+
+// Secret is text that does not show when printed or logged. Convert it to read it.
+type Secret string
+
+// String hides the secret.
+func (Secret) String() string { return hidden }
+
+// GoString hides the secret.
+func (Secret) GoString() string { return hidden }
+
+// MarshalText hides the secret.
+func (Secret) MarshalText() ([]byte, error) { return []byte(hidden), nil }
+
+var (
+	// Only a semicolon ends a value in a JDBC URL, so this may hide more than it must.
+	secretParameter = regexp.MustCompile(`(?i)([;?#&]\s*[\w.-]*(?:password|passwd|secret|token|jwt|authorization|cookie\.[\w.-]+)\s*=)[^;\n]*`)
+	userPassword    = regexp.MustCompile(`((?:hive2|thrift|https?)://[^/:@;\s]*:)[^/;\s]*@`)
+)
+
+// Redact hides the passwords and tokens of any connection URL in a message.
+func Redact(message string) string {
+	message = secretParameter.ReplaceAllString(message, "${1}"+hidden)
+	return userPassword.ReplaceAllString(message, "${1}"+hidden+"@")
+}
+
+// readPassword drops what editors add to a file: a byte order mark and the last line break.
+func readPassword(path string) (Secret, error) {
+	text, err := readText(path, maxPasswordBytes)
+	if err != nil {
+		return "", err
+	}
+	if text = strings.TrimRight(text, "\r\n"); text == "" {
+		return "", fmt.Errorf("%s is empty", path)
+	}
+	return Secret(text), nil
+}
+
+// applyPasswordVariable lets the variable beat a password-file from the settings file only.
+func (j *Job) applyPasswordVariable(passwordFile value) {
+	password := os.Getenv(passwordVariable)
+	if password == "" || passwordFile.level > fromFile {
+		return
+	}
+	j.Connection.Password = Secret(password)
+	j.Given = append(j.Given, Given{Name: "password", Value: hidden, Source: passwordVariable})
+}

@@ -1,0 +1,148 @@
+// Package terminal holds what all output for people needs: harmless text, colour and width.
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+	"golang.org/x/text/width"
+)
+
+const defaultWidth = 80
+
+// Style is what an output can show. The zero value is a file or a pipe.
+type Style struct {
+	// Interactive says that the output is a terminal whose cursor can be moved.
+	Interactive bool
+	Colour      bool
+	columns     int
+}
+
+// Detect looks at an output and at NO_COLOR and TERM.
+func Detect(out io.Writer) Style {
+	file, ok := out.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+		return Style{}
+	}
+	columns, _, _ := term.GetSize(int(file.Fd())) // an unknown size is 0
+	return Style{Interactive: true, Colour: os.Getenv("NO_COLOR") == "", columns: columns}
+}
+
+// Width is the terminal's number of columns, or 80.
+func (s Style) Width() int {
+	if s.columns <= 0 {
+		return defaultWidth
+	}
+	return s.columns
+}
+
+// Colour is the parameter of an ANSI escape sequence.
+type Colour string
+
+// The colours.
+const (
+	Bold    Colour = "1"
+	Dim     Colour = "2"
+	Red     Colour = "31"
+	Green   Colour = "32"
+	Yellow  Colour = "33"
+	Blue    Colour = "34"
+	Magenta Colour = "35"
+	Cyan    Colour = "36"
+)
+
+// Paint colours text where the output allows it.
+func (s Style) Paint(colour Colour, text string) string {
+	if !s.Colour || text == "" {
+		return text
+	}
+	return "\x1b[" + string(colour) + "m" + text + "\x1b[0m"
+}
+
+// Safe spells out, as Go would, whatever could move the cursor, break the line,
+// reorder the text or hide in it.
+func Safe(text string) string {
+	var safe strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == utf8.RuneError && size == 1:
+			fmt.Fprintf(&safe, `\x%02x`, text[0])
+		case unicode.IsGraphic(r):
+			safe.WriteRune(r)
+		default:
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+// Columns is how wide safe, unpainted text is on a terminal.
+func Columns(text string) int {
+	total := 0
+	for _, r := range text {
+		total += runeColumns(r)
+	}
+	return total
+}
+
+func runeColumns(r rune) int {
+	if unicode.In(r, unicode.Mn, unicode.Me) {
+		return 0
+	}
+	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
+
+// Truncate cuts safe, unpainted text to a number of columns, ending it with "...".
+func Truncate(text string, columns int) string {
+	if Columns(text) <= columns {
+		return text
+	}
+	ellipsis := "..."[:max(0, min(3, columns))]
+	used := len(ellipsis)
+	for i, r := range text {
+		if used += runeColumns(r); used > columns {
+			return text[:i] + ellipsis
+		}
+	}
+	return text
+}
+
+// Wrap breaks safe, unpainted text at spaces. A word longer than a line stays whole.
+func Wrap(text string, columns int) []string {
+	var lines []string
+	for word := range strings.SplitSeq(text, " ") {
+		if last := len(lines) - 1; last >= 0 && Columns(lines[last])+1+Columns(word) <= columns {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+// Count spells "1 table" or "12,000 tables".
+func Count(n int, singular, plural string) string {
+	if n == 1 {
+		return "1 " + singular
+	}
+	return Number(n) + " " + plural
+}
+
+// Number groups the digits of a count in threes.
+func Number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
