@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hivereconcile/hive-reconcile/internal/metrics"
 	"github.com/hivereconcile/hive-reconcile/internal/report"
 	"github.com/hivereconcile/hive-reconcile/internal/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/settings"
@@ -47,10 +49,17 @@ func (a *app) runOnce(ctx context.Context, config *settings.Config) error {
 		return usageError(err)
 	}
 	var outcomes []runner.Outcome
-	for _, result := range a.runJobs(ctx, config) {
+	results := a.runJobs(ctx, config)
+	for _, result := range results {
 		outcomes = append(outcomes, result.Outcomes...)
 	}
 	code := runner.ExitCode(outcomes, config.Check)
+	if config.MetricsFile != "" {
+		if err := metrics.UpdateFile(config.MetricsFile, config.JobNames, results); err != nil {
+			a.complain(config, []report.Note{{Level: slog.LevelError, Message: err.Error()}})
+			code = runner.Worsen(code)
+		}
+	}
 	if err := a.report(config, outcomes); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}

@@ -34,7 +34,10 @@ func (n Note) Line(style terminal.Style) string {
 	if n.Level >= slog.LevelError {
 		colour = terminal.Red
 	}
-	return style.Paint(colour, "reconcile: "+terminal.Safe(subject)+":") + " " + terminal.Safe(n.Message)
+	if subject != "" {
+		subject = " " + terminal.Safe(subject) + ":"
+	}
+	return style.Paint(colour, "reconcile:"+subject) + " " + terminal.Safe(n.Message)
 }
 
 // Failures are the errors that ended a table's run. The text report leaves them to stderr.

@@ -92,10 +92,10 @@ func (p *Progress) status(elapsed time.Duration, stopping bool) string {
 }
 
 // AddTables announces more tables.
-func (p *Progress) AddTables(count int) {
+func (p *Progress) AddTables(selection runner.Selection) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.tables += count
+	p.tables += len(selection.Targets)
 }
 
 // Event counts a step of a table's run.

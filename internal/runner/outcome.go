@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -30,6 +31,7 @@ type Outcome struct {
 	// Err is why the run failed or was cut short.
 	Err      error
 	Duration time.Duration
+	Ended    time.Time
 }
 
 // Changes counts what was changed, or in a dry run would be.
@@ -48,6 +50,11 @@ func (o Outcome) Troubled() bool {
 	return o.ExpectUnmet || o.Status != reconcile.StatusOK && !o.Skipped()
 }
 
+// Interrupted reports whether a signal or a reload, and no fault, ended the run.
+func (o Outcome) Interrupted() bool {
+	return errors.Is(o.Err, context.Canceled) || errors.Is(o.Err, ErrNotStarted)
+}
+
 // fail records an error. What was already changed makes the run partial.
 func (o *Outcome) fail(err error) {
 	o.Err, o.Error = err, settings.Redact(err.Error())
@@ -63,6 +70,14 @@ func newOutcome(job settings.Job, target Target) Outcome {
 	return Outcome{Job: job.Name, DryRun: job.Options.DryRun, Named: target.Named, Result: reconcile.Result{
 		Table: target.Name, Added: []reconcile.Change{}, Marked: []string{}, Dropped: []reconcile.Change{}, Findings: []reconcile.Finding{},
 	}}
+}
+
+// Worsen gives the exit code of a command that also failed at something beside its tables.
+func Worsen(code int) int {
+	if code == ExitFailed || code == ExitUsage {
+		return code
+	}
+	return ExitPartial
 }
 
 // ExitCode judges a command by all of its outcomes.

@@ -29,7 +29,7 @@ type Runner struct {
 	PrintsSQL bool
 
 	// The hooks are optional, and may be called from several goroutines at once.
-	OnTargets func(count int)
+	OnTargets func(Selection)
 	OnEvent   func(table string, event reconcile.Event)
 	OnOutcome func(Outcome)
 
@@ -137,10 +137,11 @@ func (run *jobRun) panicked(cause any, table string) error {
 
 func (r *Runner) runTargets(ctx, waiting context.Context, run *jobRun, gate Gate, selection Selection) JobResult {
 	if r.OnTargets != nil {
-		r.OnTargets(len(selection.Targets))
+		r.OnTargets(selection)
 	}
 	outcomes := make([]*Outcome, len(selection.Targets))
 	finish := func(i int, outcome Outcome) {
+		outcome.Ended = time.Now()
 		outcomes[i] = &outcome
 		if r.OnOutcome != nil {
 			r.OnOutcome(outcome)

@@ -19,6 +19,9 @@ const DefaultJob = "default"
 
 var defaultZone = time.Local
 
+// forbidChanges are heeded even by a command that has no such flag, since they can mean "change nothing".
+var forbidChanges = []string{"dry-run", "check", "output"}
+
 // Loader reads a command's settings, as often as asked.
 type Loader struct {
 	use   Use
@@ -76,11 +79,11 @@ func (l *Loader) layer(sections ...section) map[string]value {
 	values := map[string]value{}
 	for _, d := range definitions {
 		flag, taken := l.flags[d.Name]
-		if !taken {
+		if !taken && !slices.Contains(forbidChanges, d.Name) {
 			continue
 		}
 		layers.MustBindEnv(d.Name, d.Variable())
-		if len(flag.texts) > 0 {
+		if taken && len(flag.texts) > 0 {
 			layers.Set(d.Name, value{texts: flag.texts, level: fromFlag, source: "--" + d.Name})
 		}
 		switch found := layers.Get(d.Name).(type) {

@@ -69,6 +69,18 @@ type Job struct {
 	scheduleZone *time.Location
 }
 
+// SameAs reports whether two jobs were given the same settings, wherever those stood.
+func (j Job) SameAs(other Job) bool {
+	own := func(given []Given) []Given {
+		return slices.DeleteFunc(slices.Clone(given), func(g Given) bool {
+			d, _ := Lookup(g.Name)
+			return d.Shared
+		})
+	}
+	return j.Name == other.Name && j.Options.DryRun == other.Options.DryRun &&
+		slices.EqualFunc(own(j.Given), own(other.Given), func(a, b Given) bool { return a.Name == b.Name && a.Value == b.Value })
+}
+
 // Connection says where the servers are and who we are.
 type Connection struct {
 	Metastores         []string

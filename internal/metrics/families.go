@@ -1,0 +1,71 @@
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// Family is a metric that every table of every job has.
+type Family struct {
+	Name, Help string
+	Counter    bool
+	// Label is a third label, beside the job and the table.
+	Label string
+}
+
+const (
+	// jobLabel cannot be "job", which Prometheus sets itself.
+	jobLabel   = "reconcile_job"
+	tableLabel = "table"
+
+	lastRun      = "reconcile_last_run_timestamp_seconds"
+	lastSuccess  = "reconcile_last_success_timestamp_seconds"
+	succeeded    = "reconcile_last_run_success"
+	lastDuration = "reconcile_last_run_duration_seconds"
+	runs         = "reconcile_runs_total"
+	skipped      = "reconcile_runs_skipped_total"
+	added        = "reconcile_partitions_added_total"
+	marked       = "reconcile_partitions_marked_total"
+	dropped      = "reconcile_partitions_dropped_total"
+	missing      = "reconcile_partitions_missing"
+	findings     = "reconcile_findings"
+	oldestWait   = "reconcile_oldest_waiting_age_seconds"
+)
+
+// Families are in the order of the reference.
+var Families = []Family{
+	{Name: lastRun, Help: "When the last run ended."},
+	{Name: lastSuccess, Help: "When the last successful run ended; 0 if there has been none."},
+	{Name: succeeded, Help: "1 if the last run succeeded, else 0."},
+	{Name: lastDuration, Help: "How long the last run took."},
+	{Name: runs, Counter: true, Label: "status", Help: "Runs, by how they ended."},
+	{Name: skipped, Counter: true, Help: "Turns that the daemon left out because the job's earlier turn was still going."},
+	{Name: added, Counter: true, Help: "Partitions registered."},
+	{Name: marked, Counter: true, Help: "Success markers written."},
+	{Name: dropped, Counter: true, Help: "Partitions unregistered."},
+	{Name: missing, Help: "Partitions that the last dry run would add; 0 after a real run."},
+	{Name: findings, Label: "reason", Help: "Findings of the last run that saw the whole table."},
+	{Name: oldestWait, Help: "The longest time since a waiting directory was written to, as of that run; 0 if none waits."},
+}
+
+var descriptions = describe()
+
+func describe() map[string]description {
+	all := map[string]description{}
+	for _, family := range Families {
+		labels, kind := []string{jobLabel, tableLabel}, prometheus.GaugeValue
+		if family.Label != "" {
+			labels = append(labels, family.Label)
+		}
+		if family.Counter {
+			kind = prometheus.CounterValue
+		}
+		all[family.Name] = description{family, prometheus.NewDesc(family.Name, family.Help, labels, nil), kind}
+	}
+	return all
+}
+
+type description struct {
+	Family
+	desc *prometheus.Desc
+	kind prometheus.ValueType
+}
