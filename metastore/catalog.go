@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -58,16 +60,17 @@ func New(config Config) (*Catalog, error) {
 		return nil, err
 	}
 	catalog := &Catalog{}
-	credentials, limiter := newCredentials(config), throttle.NewLimiter(config.RateLimit)
+	credentials := newCredentials(config)
+	limits := wire.Limits{Sessions: config.Connections, Rate: throttle.NewLimiter(config.RateLimit), Timeout: config.Timeout}
 	if len(config.URIs) > 0 || config.HiveServer == "" {
-		thrift, err := newThriftCatalog(config, credentials, limiter)
+		thrift, err := newThriftCatalog(config, credentials, limits)
 		if err != nil {
 			return nil, err
 		}
 		catalog.reader, catalog.writer, catalog.services = thrift, thrift, []service{thrift}
 	}
 	if config.HiveServer != "" {
-		sql, err := newSQLCatalog(config, credentials, limiter)
+		sql, err := newSQLCatalog(config, credentials, limits)
 		if err != nil {
 			return nil, err
 		}
@@ -102,12 +105,20 @@ func (c *Catalog) PartitionNames(ctx context.Context, table reconcile.Table, val
 	return c.reader.partitionNames(ctx, table, values)
 }
 
-// Locations implements reconcile.Catalog.
+// Locations implements reconcile.Catalog. Where changes go by SQL, a name that is
+// not registered stands for its one other spelling, as it does in Add and Drop.
 func (c *Catalog) Locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
 	if len(names) == 0 {
 		return map[string]string{}, nil
 	}
-	return c.reader.locations(ctx, table, names)
+	locations, err := c.reader.locations(ctx, table, names)
+	if sql, bySQL := c.writer.(*sqlCatalog); bySQL && err == nil {
+		err = sql.locateRespelled(ctx, table, names, locations)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return locations, nil
 }
 
 // Add implements reconcile.Catalog.
@@ -118,6 +129,10 @@ func (c *Catalog) Add(ctx context.Context, table reconcile.Table, partitions []r
 	for _, p := range partitions {
 		if len(p.Values) != len(table.Keys) || slices.Contains(p.Values, "") || p.Location == "" {
 			return nil, fmt.Errorf("%w: %s needs a location and a value for each key", reconcile.ErrRejected, p.Name)
+		}
+		// The server would register, and create, a directory of another name.
+		if !utf8.ValidString(p.Name) || !utf8.ValidString(p.Location) {
+			return nil, fmt.Errorf("%w: %q is not UTF-8 (rename the directory)", reconcile.ErrRejected, p.Location)
 		}
 	}
 	return c.writer.add(ctx, table, partitions)

@@ -2,10 +2,7 @@ package metastore
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"os"
 	"os/user"
 	"time"
@@ -39,7 +36,8 @@ type Config struct {
 	ServerPrincipal string
 	// TLS turns TLS to the metastore on, whatever the site files say.
 	TLS bool
-	// CAFile holds PEM certificates to trust instead of the system's.
+	// CAFile holds the certificates to trust, instead of those in the trust store
+	// that the site files or the JDBC URL name, or else the system's.
 	CAFile string
 
 	// Timeout bounds each call or statement; 0 is 2 minutes.
@@ -71,21 +69,4 @@ func defaultUser() string {
 		return current.Username
 	}
 	return cmp.Or(os.Getenv("USER"), "anonymous")
-}
-
-// tlsConfig trusts the certificates in caFile, or the system's if that is "".
-func tlsConfig(caFile string) (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if caFile == "" {
-		return config, nil
-	}
-	certificates, err := os.ReadFile(caFile) // The user names the file.
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the CA file: %w", err)
-	}
-	config.RootCAs = x509.NewCertPool()
-	if !config.RootCAs.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("the CA file %s holds no PEM certificate (from a Java trust store, make one with keytool -list -rfc)", caFile)
-	}
-	return config, nil
 }

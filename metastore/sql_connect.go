@@ -34,9 +34,13 @@ func newSQLDialer(config Config, credentials credentials) (*sqlDialer, error) {
 	if url.Namespace == "" && url.Settings.Is("auth", "kerberos") && url.Settings.Get("principal") == "" {
 		return nil, errors.New("cannot use the JDBC URL: auth=kerberos needs the server's principal, as in principal=hive/_HOST@REALM")
 	}
-	trust, err := tlsConfig(cmp.Or(config.CAFile, url.Settings.Get("sslTrustStore")))
-	if err != nil {
-		return nil, err
+	var trust *tls.Config
+	// ZooKeeper may yet ask for TLS.
+	if url.Settings.Is("ssl", "true") || url.Namespace != "" {
+		store := trustStore{cmp.Or(config.CAFile, url.Settings.Get("sslTrustStore")), url.Settings.Get("trustStorePassword")}
+		if trust, err = store.tlsConfig(); err != nil {
+			return nil, err
+		}
 	}
 	return &sqlDialer{
 		url:  url,

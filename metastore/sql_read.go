@@ -10,7 +10,6 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
 	"github.com/hivereconcile/hive-reconcile/internal/partition"
-	"github.com/hivereconcile/hive-reconcile/internal/throttle"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/hs2"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -25,12 +24,12 @@ type sqlCatalog struct {
 	names reader
 }
 
-func newSQLCatalog(config Config, credentials credentials, limiter *throttle.Limiter) (*sqlCatalog, error) {
+func newSQLCatalog(config Config, credentials credentials, limits wire.Limits) (*sqlCatalog, error) {
 	dialer, err := newSQLDialer(config, credentials)
 	if err != nil {
 		return nil, err
 	}
-	return &sqlCatalog{sqlDialer: dialer, pool: wire.NewPool("HiveServer2 at", config.Connections, limiter, dialer.servers)}, nil
+	return &sqlCatalog{sqlDialer: dialer, pool: wire.NewPool("HiveServer2 at", limits, dialer.servers)}, nil
 }
 
 var missingTablePattern = regexp.MustCompile(`^(SemanticException )?\[Error (10001|10072)\]|^(\S+Exception: )?(\[(TABLE_OR_VIEW|SCHEMA)_NOT_FOUND\]|Table or view (\S+ )?not found|Database '\S+' not found)`)
@@ -83,11 +82,11 @@ func (c *sqlCatalog) partitionNames(ctx context.Context, table reconcile.Table, 
 	return column(rows, 0), nil
 }
 
-// partialSpec narrows SHOW PARTITIONS by string keys, the only ones that an engine does not respell.
+// partialSpec narrows SHOW PARTITIONS by string keys.
 func partialSpec(table reconcile.Table, values []string) string {
 	var keys, given []string
 	for i, value := range serverFilter(table, values) {
-		if value != "" && value != partition.Null && strings.EqualFold(table.Keys[i].Type, "string") {
+		if value != "" && value != partition.Null && isString(table.Keys[i]) {
 			keys, given = append(keys, table.Keys[i].Name), append(given, value)
 		}
 	}
@@ -125,6 +124,32 @@ func (c *sqlCatalog) locations(ctx context.Context, table reconcile.Table, names
 	}
 	return locations, nil
 }
+
+// locateRespelled fills in the names that are registered in another spelling.
+func (c *sqlCatalog) locateRespelled(ctx context.Context, table reconcile.Table, names []string, locations map[string]string) error {
+	absent := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, found := locations[name]; return found })
+	if len(absent) == 0 || !slices.ContainsFunc(table.Keys, func(key reconcile.Key) bool { return !isString(key) }) {
+		return nil
+	}
+	registered, err := readRegistry(ctx, c.names, table, absent)
+	if err != nil {
+		return err
+	}
+	spellings := registered.spellingsOf(absent)
+	if len(spellings) == 0 {
+		return nil
+	}
+	found, err := c.names.locations(ctx, table, spellings)
+	for _, name := range absent {
+		if location, ok := found[registered.spelling(name)]; ok {
+			locations[name] = location
+		}
+	}
+	return err
+}
+
+// isString is true for the only type whose values no engine respells.
+func isString(key reconcile.Key) bool { return strings.EqualFold(key.Type, "string") }
 
 var missingPartitionPattern = regexp.MustCompile(`\[Error (10006|10248|10111)\]|PARTITIONS?_NOT_FOUND|NoSuchPartition|Partition not found|CAST_INVALID_INPUT|Cannot add partition column`)
 

@@ -58,7 +58,7 @@ func sharedValues(table reconcile.Table, names []string) []string {
 			return nil
 		}
 		for i, value := range values {
-			if n == 0 && strings.EqualFold(table.Keys[i].Type, "string") {
+			if n == 0 && isString(table.Keys[i]) {
 				shared[i] = value
 			} else if value != shared[i] {
 				shared[i] = ""
@@ -91,6 +91,31 @@ func (r *registry) has(name string) bool { return slices.Contains(r.spellings[r.
 
 // hasIdentity reports whether it is registered in any spelling.
 func (r *registry) hasIdentity(name string) bool { return len(r.spellings[r.identity(name)]) > 0 }
+
+// spelling returns the name if it is registered, or else the one spelling in which
+// it is, or "". An engine stores h='08' on an int key as h=8.
+func (r *registry) spelling(name string) string {
+	switch spellings := r.spellings[r.identity(name)]; {
+	case slices.Contains(spellings, name):
+		return name
+	case len(spellings) == 1:
+		return spellings[0]
+	default:
+		return ""
+	}
+}
+
+// spellingsOf returns the registered names that the given ones stand for, sorted.
+func (r *registry) spellingsOf(names []string) []string {
+	var spellings []string
+	for _, name := range names {
+		if spelling := r.spelling(name); spelling != "" {
+			spellings = append(spellings, spelling)
+		}
+	}
+	slices.Sort(spellings)
+	return slices.Compact(spellings)
+}
 
 // twin returns another registered name that an engine could take for this one, or "".
 func (r *registry) twin(name string) string {

@@ -120,15 +120,11 @@ func (c *sqlCatalog) droppable(ctx context.Context, table reconcile.Table, names
 	if err != nil {
 		return nil, err
 	}
-	var present []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if !registered.has(name) {
-			continue
-		}
+	present := registered.spellingsOf(names)
+	for _, name := range present {
 		if other := cmp.Or(registered.twin(name), registered.lookalike(name)); other != "" {
 			return nil, fmt.Errorf("%w: by SQL, a drop of %s could take %s with it (%s)", reconcile.ErrRejected, name, other, useThrift)
 		}
-		present = append(present, name)
 	}
 	return present, nil
 }

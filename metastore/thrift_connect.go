@@ -12,7 +12,6 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
 	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
-	"github.com/hivereconcile/hive-reconcile/internal/throttle"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
 )
 
@@ -35,7 +34,7 @@ type thriftDialer struct {
 	credentials credentials
 }
 
-func newThriftCatalog(config Config, credentials credentials, limiter *throttle.Limiter) (*thriftCatalog, error) {
+func newThriftCatalog(config Config, credentials credentials, limits wire.Limits) (*thriftCatalog, error) {
 	site, err := sitefiles.Load(config.ConfDirs)
 	if err != nil {
 		return nil, err
@@ -45,7 +44,7 @@ func newThriftCatalog(config Config, credentials credentials, limiter *throttle.
 		return nil, err
 	}
 	dialer.credentials = credentials
-	return &thriftCatalog{dialer, wire.NewPool("the metastore at", config.Connections, limiter, dialer.servers)}, nil
+	return &thriftCatalog{dialer, wire.NewPool("the metastore at", limits, dialer.servers)}, nil
 }
 
 func newThriftDialer(config Config, site *sitefiles.Site) (*thriftDialer, error) {
@@ -60,7 +59,11 @@ func newThriftDialer(config Config, site *sitefiles.Site) (*thriftDialer, error)
 		Compact:  site.Bool("metastore.thrift.compact.protocol.enabled", "hive.metastore.thrift.compact.protocol.enabled"),
 	}}
 	if config.TLS || site.Bool("metastore.use.SSL", "hive.metastore.use.SSL") {
-		if dialer.options.TLS, err = tlsConfig(config.CAFile); err != nil {
+		trust := trustStore{
+			path:     cmp.Or(config.CAFile, site.Get("metastore.truststore.path", "hive.metastore.truststore.path")),
+			password: site.Get("metastore.truststore.password", "hive.metastore.truststore.password"),
+		}
+		if dialer.options.TLS, err = trust.tlsConfig(); err != nil {
 			return nil, err
 		}
 	}
@@ -68,14 +71,16 @@ func newThriftDialer(config Config, site *sitefiles.Site) (*thriftDialer, error)
 }
 
 func (d *thriftDialer) readKerberos(config Config, site *sitefiles.Site) (err error) {
-	if config.ServerPrincipal == "" && !site.Bool("metastore.sasl.enabled", "hive.metastore.sasl.enabled") {
+	required := site.Bool("metastore.sasl.enabled", "hive.metastore.sasl.enabled") ||
+		strings.EqualFold(site.Get("metastore.authentication", "hive.metastore.authentication"), "KERBEROS")
+	if config.ServerPrincipal == "" && !required {
 		return nil
 	}
 	d.principal = cmp.Or(config.ServerPrincipal, site.Get(
 		"metastore.client.kerberos.principal", "hive.metastore.client.kerberos.principal",
 		"metastore.kerberos.principal", "hive.metastore.kerberos.principal"))
 	if d.principal == "" {
-		return errors.New("the site files turn on hive.metastore.sasl.enabled but lack hive.metastore.kerberos.principal")
+		return errors.New("the site files turn on Kerberos to the metastore but lack hive.metastore.kerberos.principal")
 	}
 	if d.protection, err = kerberos.ParseProtection(site.Get("hadoop.rpc.protection")); err != nil {
 		return fmt.Errorf("hadoop.rpc.protection: %w", err)
@@ -85,6 +90,9 @@ func (d *thriftDialer) readKerberos(config Config, site *sitefiles.Site) (err er
 
 func metastoreAddresses(uris []string, site *sitefiles.Site) ([]string, error) {
 	if len(uris) == 0 {
+		if site.Get("metastore.service.discovery.mode", "hive.metastore.service.discovery.mode") != "" {
+			return nil, errors.New("the site files find the metastore through ZooKeeper, which is not supported: give its hosts with --metastore")
+		}
 		uris = site.List("metastore.thrift.uris", "hive.metastore.uris")
 	}
 	var addresses []string

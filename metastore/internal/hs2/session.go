@@ -25,6 +25,15 @@ type Login struct {
 	Configuration map[string]string
 }
 
+// mask hides the password, which a message holds with its blanks run together.
+func (l Login) mask(message string) string {
+	password := strings.Join(strings.Fields(l.Password), " ")
+	if password == "" {
+		return message
+	}
+	return strings.ReplaceAll(message, password, "***")
+}
+
 // Session is an open session. It is not safe for concurrent use.
 type Session struct {
 	dial      func(context.Context) (*wire.Conn, error)
@@ -74,7 +83,7 @@ func (s *Session) open(ctx context.Context, login Login) error {
 	}
 	if err := check(response, err); err != nil {
 		if refusal, ok := errors.AsType[*Error](err); ok {
-			return fmt.Errorf("it refused a session: %w", &Error{Message: strings.ReplaceAll(refusal.Message, login.Password, "***")})
+			return fmt.Errorf("it refused a session: %w", &Error{Message: login.mask(refusal.Message)})
 		}
 		return err
 	}

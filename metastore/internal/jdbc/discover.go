@@ -125,7 +125,7 @@ func parseEntry(entry string, given Settings) (Server, bool) {
 	settings.setDefault("httpPath", published.Get("thrift.http.path"))
 	settings.setDefault("ssl", published.Get("use.SSL"))
 	settings.setDefault("saslQop", published.Get("thrift.sasl.qop"))
-	if published.Is("authentication", "NOSASL") {
+	if published.Is("authentication", "NOSASL") && given.Get("principal") == "" {
 		settings.setDefault("auth", "noSasl")
 	}
 	if strings.Contains(strings.ToUpper(published.Get("authentication")), "KERBEROS") && (given.Get("auth") == "" || given.Is("auth", "kerberos")) {

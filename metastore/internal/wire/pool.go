@@ -50,10 +50,21 @@ type pooled[S Session] struct {
 	expiry  *time.Timer
 }
 
+// Limits bound what a pool asks of a service, and how long it waits for one that is down.
+type Limits struct {
+	Sessions int
+	Rate     *throttle.Limiter
+	Timeout  time.Duration
+}
+
 // NewPool returns a pool that calls find whenever it needs a new session.
 // service names the servers in errors.
-func NewPool[S Session](service string, size int, limiter *throttle.Limiter, find func(context.Context) ([]Server[S], error)) *Pool[S] {
-	return &Pool[S]{servers: &servers[S]{service: service, find: find}, limiter: limiter, slots: make(chan struct{}, size)}
+func NewPool[S Session](service string, limits Limits, find func(context.Context) ([]Server[S], error)) *Pool[S] {
+	return &Pool[S]{
+		servers: &servers[S]{service: service, find: find, timeout: limits.Timeout, turn: make(chan struct{}, 1)},
+		limiter: limits.Rate,
+		slots:   make(chan struct{}, limits.Sessions),
+	}
 }
 
 // Read runs work, and runs it again on another session if its connection fails.

@@ -9,9 +9,16 @@ import (
 	"time"
 )
 
-// silenceMemory is how long a failure to connect in time answers for later calls.
-// Without it, each table of a run would wait out the time-out in turn.
-const silenceMemory = time.Second
+const (
+	// failureMemory is how long a failure to connect answers for later calls.
+	// Without it, each table of a run would wait it out in turn.
+	failureMemory = time.Second
+	// refusalMemory is the same for a refused login.
+	refusalMemory = 10 * time.Second
+	// A service that worked a moment ago may be restarting, while one that never
+	// did is more likely a wrong address, which the user wants to hear of soon.
+	restartPatience, firstPatience = 30 * time.Second, time.Second
+)
 
 // Server is one of the places where a service runs.
 type Server[S Session] struct {
@@ -23,38 +30,57 @@ type Server[S Session] struct {
 type servers[S Session] struct {
 	service string
 	find    func(context.Context) ([]Server[S], error)
+	timeout time.Duration
+
+	// turn guards the outcome of the last attempt to open a session.
+	turn    chan struct{}
+	failure error
+	triedAt time.Time
 
 	mutex sync.Mutex
 	known int
 	// demoted holds the addresses that have failed, the latest last.
 	demoted []string
-	// failure is why the last attempt to open a session failed, if it did.
-	failure  error
-	failedAt time.Time
 }
 
+// open lets one caller try at a time, so that all learn from one failure: a
+// wrong password tried by each could lock the account.
 func (s *servers[S]) open(ctx context.Context) (session S, address string, err error) {
-	s.mutex.Lock()
-	failure, recent := s.failure, time.Since(s.failedAt) < silenceMemory
-	s.mutex.Unlock()
-	// A refused login is remembered too: a thousand more could lock the account.
-	if recent && (errors.Is(failure, ErrTimeout) || errors.Is(failure, ErrLogin)) {
-		return session, "", failure
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return session, "", ctx.Err()
 	}
+	since := time.Since(s.triedAt)
+	if errors.Is(s.failure, ErrLogin) && since < refusalMemory || errors.Is(s.failure, ErrTimeout) && since < failureMemory {
+		return session, "", s.failure
+	}
+	deadline := time.Now().Add(s.patience())
 	for attempt := 0; ; attempt++ {
 		session, address, err = s.openAny(ctx)
 		again := errors.Is(err, ErrConnection) && !errors.Is(err, ErrTimeout) && !errors.Is(err, ErrLogin)
-		if !again || attempt == attempts-1 || failure != nil && recent || backoff.Wait(ctx, attempt) != nil {
+		if !again || !time.Now().Before(deadline) || backoff.Wait(ctx, attempt) != nil {
 			break
 		}
 	}
 	if err != nil && ctx.Err() != nil {
 		return session, "", ctx.Err()
 	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.failure, s.failedAt = err, time.Now()
+	s.failure, s.triedAt = err, time.Now()
 	return session, address, err
+}
+
+// patience is how long to keep trying servers that refuse connections.
+func (s *servers[S]) patience() time.Duration {
+	switch {
+	case s.failure == nil && !s.triedAt.IsZero():
+		return min(s.timeout, restartPatience)
+	case time.Since(s.triedAt) < failureMemory:
+		return 0
+	default:
+		return min(s.timeout, firstPatience)
+	}
 }
 
 func (s *servers[S]) openAny(ctx context.Context) (session S, address string, failures error) {
