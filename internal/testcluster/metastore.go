@@ -114,5 +114,5 @@ func useEveryTable(ctx context.Context, client *MetastoreClient) error {
 	// There are no statistics, but asking creates the tables for them.
 	_, _ = client.GetTableColumnStatistics(ctx, db.Name, "t", "id")
 	_, _ = client.DeleteTableColumnStatistics(ctx, db.Name, "t", "id", "hive")
-	return client.DropDatabase(ctx, db.Name, true, true)
+	return dropDatabase(ctx, client, db.Name)
 }

@@ -3,6 +3,7 @@ package testcluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -77,9 +78,18 @@ func (c *Cluster) CreateDatabase(t T, name string) {
 	t.Cleanup(func() {
 		// Only if it can: the test may have stopped the metastore.
 		_ = c.withMetastore(context.Background(), func(ctx context.Context, client *MetastoreClient) error {
-			return client.DropDatabase(ctx, name, false, true)
+			return dropDatabase(ctx, client, name)
 		})
 	})
+}
+
+// dropDatabase leaves the files. It drops the tables itself, because the cascade of Hive 1.2 misses one.
+func dropDatabase(ctx context.Context, client *MetastoreClient, name string) error {
+	tables, err := client.GetAllTables(ctx, name)
+	for _, table := range tables {
+		err = errors.Join(err, client.DropTable(ctx, name, table, false))
+	}
+	return errors.Join(err, client.DropDatabase(ctx, name, false, true))
 }
 
 // CreateTable creates the table, and returns it with the defaults filled in. The server creates its directory.

@@ -4,6 +4,17 @@
   <groupId>testcluster</groupId>
   <artifactId>hive-3.1</artifactId>
   <version>1</version>
+  <dependencyManagement>
+    <dependencies>
+      <!-- Left out: an old release of it would hide hadoop-client's classes. -->
+      <dependency>
+        <groupId>org.apache.hadoop</groupId>
+        <artifactId>hadoop-hdfs</artifactId>
+        <version>3.1.0</version>
+        <scope>provided</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
   <dependencies>
     <dependency>
       <groupId>org.apache.hive</groupId>
