@@ -82,6 +82,11 @@ func (d *thriftDialer) readKerberos(config Config, site *sitefiles.Site) (err er
 	if d.principal == "" {
 		return errors.New("the site files turn on Kerberos to the metastore but lack hive.metastore.kerberos.principal")
 	}
+	// Under TLS, Hive 3 and later offer only authentication, whatever the site files say.
+	if d.options.TLS != nil {
+		d.protection = kerberos.Auth
+		return nil
+	}
 	if d.protection, err = kerberos.ParseProtection(site.Get("hadoop.rpc.protection")); err != nil {
 		return fmt.Errorf("hadoop.rpc.protection: %w", err)
 	}
