@@ -1,0 +1,147 @@
+"""What the operator and the sensor share."""
+
+import logging
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+from airflow.sdk import BaseOperator, Connection
+
+from airflow_provider_reconcile._arguments import Value, flags
+from airflow_provider_reconcile._compat import AirflowException, AirflowFailException
+from airflow_provider_reconcile._connections import hiveserver_variables, metastore_variables
+from airflow_provider_reconcile._process import Process
+from airflow_provider_reconcile._report import Report
+
+EXPECT_UNMET = 6
+_NO_RETRY = (5, 64)
+_MEANINGS = {
+    1: "failed",
+    3: "was only partly done",
+    4: "found something to change",
+    5: "refused, and a retry will not help",
+    EXPECT_UNMET: "did not find the expected partition registered and ready",
+    64: "was given bad arguments",
+    130: "was interrupted",
+    143: "was interrupted",
+}
+_MAX_LOGGED_FINDINGS = 100
+_MAX_CAUSES = 10
+_LEVEL = re.compile(r'\blevel(?:=|":")([A-Z]+)')
+_LEVELS = {"WARN": logging.WARNING, "ERROR": logging.ERROR}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    summary: dict[str, Any] | None
+    causes: Sequence[str]
+
+    def success(self) -> dict[str, Any]:
+        """Return the summary, or raise what fails the task."""
+        if self.code == 0 and self.summary is not None:
+            return self.summary
+        if self.code == 0:
+            raise AirflowFailException("the binary printed no JSON report of version 1: is it reconcile?")
+        if self.code < 0:
+            headline = f"reconcile was killed by signal {-self.code}"
+        else:
+            headline = f"reconcile {_MEANINGS.get(self.code, 'crashed')} (exit {self.code})"
+        failure = AirflowFailException if self.code in _NO_RETRY else AirflowException
+        raise failure("\n".join([headline, *self.causes[:_MAX_CAUSES]]))
+
+
+class ReconcileTask(BaseOperator):
+    template_fields: Sequence[str] = (
+        "table",
+        "exclude",
+        "where",
+        "since",
+        "until",
+        "expect",
+        "force",
+        "options",
+        "metastore_conn_id",
+        "hiveserver2_conn_id",
+    )
+
+    def __init__(
+        self,
+        *,
+        table: str | Sequence[str] | None = None,
+        exclude: str | Sequence[str] | None = None,
+        where: str | Sequence[str] | None = None,
+        since: str | date | timedelta | None = None,
+        until: str | date | timedelta | None = None,
+        expect: str | None = None,
+        force: bool | str | None = None,
+        options: Mapping[str, Value] | None = None,
+        metastore_conn_id: str | None = None,
+        hiveserver2_conn_id: str | None = None,
+        binary: str = "reconcile",
+        env: Mapping[str, str] | None = None,
+        max_names: int = 100,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if max_names < 0:
+            raise ValueError("max_names must be 0 or more")
+        self.table = table
+        self.exclude = exclude
+        self.where = where
+        self.since = since
+        self.until = until
+        self.expect = expect
+        self.force = force
+        self.options = options
+        self.metastore_conn_id = metastore_conn_id
+        self.hiveserver2_conn_id = hiveserver2_conn_id
+        self.binary = binary
+        self.env = env
+        self.max_names = max_names
+        self._process: Process | None = None
+
+    def on_kill(self) -> None:
+        if self._process is not None:
+            self._process.stop()
+
+    def _reconcile(self) -> Outcome:
+        command = self._command()
+        self.log.info("Running %s", shlex.join(command))
+        self._process = Process(command, self._variables(), self._log_line)
+        try:
+            ending = self._process.run()
+        finally:
+            self._process = None
+        report = Report.parse(ending.stdout)
+        if report is None:
+            return Outcome(ending.code, None, ending.last_log_lines)
+        summary = report.summary(self.max_names)
+        findings = report.findings()
+        for finding in findings[:_MAX_LOGGED_FINDINGS]:
+            self.log.info("%s", finding)
+        self.log.info("Counts: %s. Findings: %s.", summary["counts"], summary["findings"])
+        return Outcome(ending.code, summary, report.errors() + findings or ending.last_log_lines)
+
+    def _command(self) -> list[str]:
+        if self.table is not None and not self.table:
+            # With a settings file, no --table would mean all of its jobs.
+            raise AirflowFailException("table is empty: name at least one")
+        names = ("table", "exclude", "where", "since", "until", "expect", "force")
+        return [self.binary, *flags({name: getattr(self, name) for name in names}, self.options or {})]
+
+    def _variables(self) -> dict[str, str]:
+        variables = {"RECONCILE_LOG_LEVEL": "info", **os.environ, **(self.env or {})}
+        if self.metastore_conn_id is not None:
+            variables.update(metastore_variables(Connection.get(self.metastore_conn_id)))
+        if self.hiveserver2_conn_id is not None:
+            variables.update(hiveserver_variables(Connection.get(self.hiveserver2_conn_id)))
+        return variables
+
+    def _log_line(self, line: str) -> None:
+        level = _LEVEL.search(line)
+        self.log.log(_LEVELS.get(level[1] if level else "", logging.INFO), "%s", line)

@@ -1,0 +1,37 @@
+"""The operator."""
+
+from typing import Any
+
+from airflow.sdk import Context
+
+from airflow_provider_reconcile._task import ReconcileTask
+
+__all__ = ["ReconcileOperator"]
+
+
+class ReconcileOperator(ReconcileTask):
+    """Runs ``reconcile`` once, and returns counts and a capped list of names.
+
+    A refusal or a bad argument fails the task with no retry.
+
+    :param table: ``db.table`` names or globs. (templated)
+    :param exclude: names or globs to leave out. (templated)
+    :param where: conditions such as ``dt>={{ ds }}``. (templated)
+    :param since: only partitions from this time on. (templated)
+    :param until: only partitions before this time. (templated)
+    :param expect: work only on this partition or prefix, and fail unless it is registered. (templated)
+    :param force: skip every wait but the one for data. (templated)
+    :param options: any other flags, such as ``{"max-add": 500, "dry-run": True}``. (templated)
+    :param metastore_conn_id: a ``hive_metastore`` connection; the default is the site files. (templated)
+    :param hiveserver2_conn_id: a ``hiveserver2`` connection, to make changes by SQL. (templated)
+    :param binary: the program's name or path.
+    :param env: variables to add to the worker's, such as ``HADOOP_CONF_DIR``.
+    :param max_names: the length at which each list of names in XCom is cut.
+    """
+
+    def execute(self, context: Context) -> dict[str, Any]:
+        outcome = self._reconcile()
+        if outcome.code != 0 and outcome.summary is not None and self.do_xcom_push:
+            # A run that fails may still have changed something, and Airflow keeps only what is returned.
+            context["ti"].xcom_push(key="return_value", value=outcome.summary)
+        return outcome.success()
