@@ -1,0 +1,143 @@
+# Rule tests for promtool. Each alert fires on one series, and stays silent on a near miss.
+rule_files:
+  - alerts.yaml
+
+tests:
+  - name: the metrics vanish
+    interval: 1m
+    input_series:
+      - series: reconcile_build_info{version="v1"}
+        values: 1x10
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: ReconcileAbsent
+        exp_alerts: []
+      - eval_time: 40m
+        alertname: ReconcileAbsent
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No metrics come from reconcile. Check the daemon, or the metrics file.
+
+  - name: jobs stop
+    interval: 1m
+    input_series:
+      - series: reconcile_last_run_timestamp_seconds{reconcile_job="recent", table="db.a"}
+        values: 0x1620
+      - series: reconcile_last_run_timestamp_seconds{reconcile_job="nightly", table="db.a"}
+        values: 0x1620
+      - series: reconcile_last_run_timestamp_seconds{reconcile_job="recent", table="db.b"}
+        values: 0+60x1620
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: ReconcileNotRunning
+        exp_alerts: []
+      - eval_time: 40m
+        alertname: ReconcileNotRunning
+        exp_alerts:
+          - exp_labels: {severity: critical, reconcile_job: recent, table: db.a}
+            exp_annotations:
+              summary: Job recent is overdue on db.a.
+      - eval_time: 27h
+        alertname: ReconcileNotRunning
+        exp_alerts:
+          - exp_labels: {severity: critical, reconcile_job: recent, table: db.a}
+            exp_annotations:
+              summary: Job recent is overdue on db.a.
+          - exp_labels: {severity: critical, reconcile_job: nightly, table: db.a}
+            exp_annotations:
+              summary: Job nightly is overdue on db.a.
+
+  - name: one table keeps failing and another recovers
+    interval: 1m
+    input_series:
+      - series: reconcile_last_run_success{reconcile_job="recent", table="db.a"}
+        values: 0x60
+      - series: reconcile_last_run_success{reconcile_job="recent", table="db.b"}
+        values: 0x10 1x50
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: ReconcileFailing
+        exp_alerts: []
+      - eval_time: 45m
+        alertname: ReconcileFailing
+        exp_alerts:
+          - exp_labels: {severity: critical, reconcile_job: recent, table: db.a}
+            exp_annotations:
+              summary: Job recent fails on db.a, or refuses it. The log says why.
+
+  - name: a dry run finds work
+    interval: 1m
+    input_series:
+      - series: reconcile_partitions_missing{reconcile_job="recent", table="db.a"}
+        values: 2x60
+      - series: reconcile_partitions_missing{reconcile_job="recent", table="db.b"}
+        values: 2x10 0x50
+    alert_rule_test:
+      - eval_time: 45m
+        alertname: ReconcilePartitionsMissing
+        exp_alerts:
+          - exp_labels: {severity: warning, reconcile_job: recent, table: db.a}
+            exp_annotations:
+              summary: Queries cannot see 2 partitions of db.a.
+
+  - name: a directory waits
+    interval: 1m
+    input_series:
+      - series: reconcile_oldest_waiting_age_seconds{reconcile_job="recent", table="db.a"}
+        values: 90000x60
+      - series: reconcile_oldest_waiting_age_seconds{reconcile_job="recent", table="db.b"}
+        values: 80000x60
+    alert_rule_test:
+      - eval_time: 45m
+        alertname: ReconcileWaitingTooLong
+        exp_alerts:
+          - exp_labels: {severity: warning, reconcile_job: recent, table: db.a}
+            exp_annotations:
+              summary: A directory of db.a still waits a day after its last write. See reconcile status.
+
+  - name: a conflict needs a person and a wait does not
+    interval: 1m
+    input_series:
+      - series: reconcile_findings{reconcile_job="recent", table="db.a", reason="conflict"}
+        values: 1x90
+      - series: reconcile_findings{reconcile_job="recent", table="db.a", reason="settling"}
+        values: 1x90
+    alert_rule_test:
+      - eval_time: 75m
+        alertname: ReconcileNeedsAttention
+        exp_alerts:
+          - exp_labels: {severity: warning, reconcile_job: recent, table: db.a, reason: conflict}
+            exp_annotations:
+              summary: db.a has findings of the kind conflict. See reconcile doctor.
+
+  - name: turns are skipped
+    interval: 1m
+    input_series:
+      - series: reconcile_runs_skipped_total{reconcile_job="recent", table="db.a"}
+        values: 0+1x60
+      - series: reconcile_runs_skipped_total{reconcile_job="recent", table="db.b"}
+        values: 9x30 10x30
+    alert_rule_test:
+      - eval_time: 1h
+        alertname: ReconcileFallingBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, reconcile_job: recent, table: db.a}
+            exp_annotations:
+              summary: Job recent takes longer on db.a than its schedule allows.
+
+  - name: a reload fails
+    interval: 1m
+    input_series:
+      - series: reconcile_settings_last_reload_success
+        values: 1x10 0x20
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: ReconcileReloadFailed
+        exp_alerts: []
+      - eval_time: 20m
+        alertname: ReconcileReloadFailed
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The daemon kept its old settings, and would not start with the new ones.
