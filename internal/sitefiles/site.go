@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// maxSubstitutions is Hadoop's own bound on ${...} in one value.
-	maxSubstitutions = 20
+	// maxSubstitutions is far above Hadoop's 20, because Hadoop checks only the values that it uses and Load checks all.
+	maxSubstitutions = 500
 	maxValueBytes    = 1 << 20
 )
 

@@ -76,13 +76,22 @@ func parse(data []byte) (element, error) {
 
 const maxEntityBytes = 1024
 
-// withoutContent keeps the text after a bare '&' out of the message: it is often part of a password.
+// withoutContent keeps the text after a bare '&' or '<' out of the message: it is often part of a password.
 func withoutContent(err error) error {
-	var syntax *xml.SyntaxError
-	if errors.As(err, &syntax) && strings.Contains(syntax.Msg, "entity") {
-		return &xml.SyntaxError{Line: syntax.Line, Msg: "an '&' starts no known entity: write it as &amp;"}
+	syntax, ok := errors.AsType[*xml.SyntaxError](err)
+	if !ok {
+		return err
 	}
-	return err
+	message := "a tag is malformed or not closed (in a value, write '<' as &lt;)"
+	switch {
+	case strings.HasPrefix(syntax.Msg, "invalid character entity"):
+		message = "an '&' starts no known entity: write it as &amp;"
+	case strings.HasPrefix(syntax.Msg, "unexpected EOF"):
+		message = "the file ends too early"
+	case syntax.Msg == "invalid UTF-8":
+		message = "it is not UTF-8: save it so, or name its encoding in the <?xml?> declaration"
+	}
+	return &xml.SyntaxError{Line: syntax.Line, Msg: message}
 }
 
 func newDecoder(data []byte) *xml.Decoder {
