@@ -52,6 +52,9 @@ func (e *exception) Error() string {
 }
 
 func (e *exception) Is(target error) bool {
+	if e.safeMode() {
+		return target == reconcile.ErrUnavailable
+	}
 	switch e.class {
 	case "FileNotFoundException":
 		return target == fs.ErrNotExist && !e.fatal

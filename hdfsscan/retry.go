@@ -84,7 +84,7 @@ func isAnswer(err error) bool {
 // hopeless returns the error to report if trying again is of no use, or nil.
 func (p *pool) hopeless(node int, err error) error {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok && lookup.IsNotFound && p.unknown != nil {
-		return p.unknown
+		return unavailable{p.unknown}
 	}
 	e, refused := errors.AsType[*exception](err)
 	if refused && !e.passing() || errors.As(err, new(unavailable)) || errors.Is(err, kerberos.ErrCredentials) {
@@ -98,7 +98,11 @@ func (p *pool) summary(records []record) error {
 	for i, r := range records {
 		reasons[i] = p.addresses[i] + ": " + r.reason()
 	}
-	return unavailable{fmt.Errorf("no NameNode of hdfs://%s serves us (%s)", p.name, strings.Join(reasons, "; "))}
+	var hint string
+	if p.unknown != nil && errors.As(records[0].last, new(*net.DNSError)) {
+		hint = ": if it is a name service, point HADOOP_CONF_DIR at site files that define it"
+	}
+	return unavailable{fmt.Errorf("no NameNode of hdfs://%s is serving (%s)%s", p.name, strings.Join(reasons, "; "), hint)}
 }
 
 func (r record) reason() string {
