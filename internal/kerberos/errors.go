@@ -13,6 +13,9 @@ import (
 // ErrCredentials marks the failures that trying again at once cannot mend.
 var ErrCredentials = errors.New("the Kerberos set-up is wrong")
 
+// ErrUnknownServer marks the ErrCredentials in which the KDC does not know the server's principal.
+var ErrUnknownServer = errors.New("the KDC does not know the server")
+
 type refusalError string
 
 func (e refusalError) Error() string        { return string(e) }
@@ -51,7 +54,7 @@ func explainForService(err error, server principal) error {
 	}
 	switch refused.ErrorCode {
 	case errorcode.KDC_ERR_S_PRINCIPAL_UNKNOWN:
-		return refusal("the KDC does not know the server %s: check its principal, and name the server by the host name that the principal has", server)
+		return fmt.Errorf("%w %s: %w", ErrUnknownServer, server, refusal("check its principal, and name the server by the host name that the principal has"))
 	case errorcode.KDC_ERR_ETYPE_NOSUPP:
 		return oldServiceKeys(server)
 	case errorcode.KRB_AP_ERR_TKT_EXPIRED:

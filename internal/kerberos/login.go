@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -61,7 +62,12 @@ func (l *Login) Principal(ctx context.Context) (string, error) {
 		if err != nil {
 			return ticket{}, err
 		}
-		return l.grantingTicket(ctx, conf)
+		granting, err := l.grantingTicket(ctx, conf)
+		if err == nil {
+			// After a kinit as someone else, servers must not be shown the last user's tickets.
+			maps.DeleteFunc(l.services, func(_ string, held ticket) bool { return held.client != granting.client })
+		}
+		return granting, err
 	})
 	if err != nil {
 		return "", err

@@ -1,0 +1,37 @@
+package hdfsscan
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+func TestLocalLinks(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	err := errors.Join(os.Symlink(elsewhere, dir+"/followed"), os.Symlink(dir, dir+"/loop"), os.Symlink(dir+"/unmounted", dir+"/broken"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := storageOf(t, Config{}, "")
+	isDir := map[string]bool{}
+	err = s.Walk(t.Context(), []string{"file:" + dir}, func(_ string, entries []reconcile.Entry, _ error) []string {
+		for _, entry := range entries {
+			isDir[entry.Name] = entry.IsDir
+		}
+		return nil
+	})
+	if want := map[string]bool{"followed": true, "loop": false, "broken": false}; err != nil || !maps.Equal(isDir, want) {
+		t.Errorf("got %v, %v; want %v", isDir, err, want)
+	}
+	if _, err := s.Stat(t.Context(), "file:"+dir+"/broken/dt=1"); err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "broken link") {
+		t.Errorf("below a broken link: got %v", err)
+	}
+	if _, err := s.Stat(t.Context(), "file:"+dir+"/followed/dt=1"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("below a sound link: got %v", err)
+	}
+}
