@@ -29,22 +29,26 @@ func newCredentials(config Config) credentials {
 // to prepares to authenticate to the server at address, whose principal may hold _HOST.
 func (c credentials) to(principal, address string, minimum kerberos.Protection) *gssapi {
 	host, _, _ := net.SplitHostPort(address)
-	return &gssapi{login: c.login, service: kerberos.ServicePrincipal(principal, host), minimum: minimum}
+	return &gssapi{login: c.login, pattern: principal, host: host, minimum: minimum}
 }
 
 // gssapi is Kerberos to one server, as a wire.Mechanism or as an HTTP header.
 type gssapi struct {
-	login     *kerberos.Login
-	service   string
-	minimum   kerberos.Protection
-	mechanism *kerberos.Mechanism
+	login *kerberos.Login
+	// pattern is the server's principal, in which _HOST stands for host.
+	pattern, host string
+	minimum       kerberos.Protection
+	mechanism     *kerberos.Mechanism
 }
 
 func (*gssapi) Name() string { return "GSSAPI" }
 
 func (g *gssapi) Step(ctx context.Context, challenge []byte) (response []byte, done bool, err error) {
 	if g.mechanism == nil {
-		g.mechanism, response, err = g.login.StartSASL(ctx, g.service, g.minimum)
+		err = g.withService(ctx, func(service string) (err error) {
+			g.mechanism, response, err = g.login.StartSASL(ctx, service, g.minimum)
+			return err
+		})
 	} else {
 		response, done, err = g.mechanism.Step(challenge)
 	}
@@ -58,11 +62,40 @@ func (g *gssapi) Layer() wire.Layer {
 	return g.mechanism
 }
 
-func (g *gssapi) Declined(message string) error { return g.login.Rejected(g.service, message) }
+func (g *gssapi) Declined(message string) error { return g.login.Rejected(g.service(), message) }
 
-func (g *gssapi) authorization(ctx context.Context) (string, error) {
-	header, err := g.login.Negotiate(ctx, g.service)
+func (g *gssapi) authorization(ctx context.Context) (header string, err error) {
+	err = g.withService(ctx, func(service string) (err error) {
+		header, err = g.login.Negotiate(ctx, service)
+		return err
+	})
 	return header, loginError(err)
+}
+
+func (g *gssapi) service() string { return kerberos.ServicePrincipal(g.pattern, g.host) }
+
+// withService falls back on the host's name in DNS, as beeline does, so that a server may be given
+// by address or alias. It tries the name as given first, because that needs no trust in DNS.
+func (g *gssapi) withService(ctx context.Context, use func(service string) error) error {
+	err := use(g.service())
+	if !errors.Is(err, kerberos.ErrUnknownServer) || g.service() == g.pattern {
+		return err
+	}
+	if name := canonicalHost(ctx, g.host); name != "" && use(kerberos.ServicePrincipal(g.pattern, name)) == nil {
+		g.host = name
+		return nil
+	}
+	return err
+}
+
+func canonicalHost(ctx context.Context, host string) string {
+	addresses, _ := net.DefaultResolver.LookupHost(ctx, host)
+	for _, address := range addresses {
+		if names, _ := net.DefaultResolver.LookupAddr(ctx, address); len(names) > 0 {
+			return names[0]
+		}
+	}
+	return ""
 }
 
 // loginError marks the failures that another try cannot mend. A silent KDC is not one.
