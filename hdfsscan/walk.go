@@ -3,6 +3,8 @@ package hdfsscan
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -16,6 +18,7 @@ type listing struct {
 	directory string
 	entries   []reconcile.Entry
 	err       error
+	crash     string // a worker's panic
 }
 
 type walker struct {
@@ -74,9 +77,18 @@ func (w *walker) dispatch(ctx context.Context) bool {
 
 func (w *walker) work(ctx context.Context) {
 	for l := range w.asked {
-		l.entries, l.err = w.list(ctx, l.directory, l.entries[:0])
+		l.fill(ctx, w.list)
 		w.answered <- l
 	}
+}
+
+func (l *listing) fill(ctx context.Context, list listFunc) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.crash = fmt.Sprintf("%v\n%s", cause, debug.Stack())
+		}
+	}()
+	l.entries, l.err = list(ctx, l.directory, l.entries[:0])
 }
 
 func (w *walker) next(ctx context.Context) (*listing, error) {
@@ -85,6 +97,9 @@ func (w *walker) next(ctx context.Context) (*listing, error) {
 		return nil, ctx.Err()
 	case l := <-w.answered:
 		w.pending--
+		if l.crash != "" {
+			panic(l.crash) // Here the caller can recover from it.
+		}
 		if down, ok := errors.AsType[unavailable](l.err); ok && ctx.Err() == nil {
 			return nil, down
 		}

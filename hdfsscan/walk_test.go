@@ -116,3 +116,12 @@ func TestWalkEndsWithItsContextThoughAListingIsStuck(t *testing.T) {
 		}
 	})
 }
+
+func TestWorkersPanicReachesTheCaller(t *testing.T) {
+	defer func() {
+		if cause, _ := recover().(string); !strings.HasPrefix(cause, "broken") {
+			t.Errorf("recovered %q", cause)
+		}
+	}()
+	_ = walk(t.Context(), func(context.Context, string, []reconcile.Entry) ([]reconcile.Entry, error) { panic("broken") }, 2, []string{"x"}, descend)
+}
