@@ -22,7 +22,7 @@ type Distribution struct {
 	pyspark string // the version of pyspark whose jars these are, for what Maven cannot supply
 }
 
-// The servers that can be started. Hive1 and Hive4 hold a metastore, Spark3 a SQL server, and the other Hives both.
+// The servers that can be started. Hive4 holds a metastore, Hive40 and Spark3 a SQL server, and the other Hives both.
 var (
 	Hadoop3 = Distribution{Name: "hadoop-3.4", Java: 17}
 	Hadoop2 = Distribution{Name: "hadoop-2.6", Java: 8}

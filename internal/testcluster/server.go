@@ -46,11 +46,10 @@ func (c *Cluster) LaunchCommand(ctx context.Context, name string, cmd *exec.Cmd,
 // Start runs a stopped server again, and waits until it is ready.
 func (s *Server) Start(ctx context.Context) error {
 	began := time.Now()
-	exited, err := s.spawn()
-	if err != nil {
+	if err := s.spawn(); err != nil {
 		return fmt.Errorf("start %s: %w", s.Name, err)
 	}
-	if err := s.await(ctx, exited); err != nil {
+	if err := s.Await(ctx, s.ready); err != nil {
 		s.Stop()
 		return fmt.Errorf("start %s: %w\nits log ends:\n%s", s.Name, err, lastLines(s.Log(), 60))
 	}
@@ -58,36 +57,40 @@ func (s *Server) Start(ctx context.Context) error {
 	return nil
 }
 
-func (s *Server) spawn() (exited chan struct{}, err error) {
+func (s *Server) spawn() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.process != nil {
-		return s.exited, nil
+		return nil
 	}
 	log, err := os.OpenFile(s.logFile, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = log.Close() }()
 	cmd := &exec.Cmd{Path: s.template.Path, Args: s.template.Args, Dir: s.template.Dir, Env: s.template.Env, Stdout: log, Stderr: log}
 	wait, err := startGuarded(cmd)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	exited = make(chan struct{})
+	exited := make(chan struct{})
 	s.process, s.exited = cmd.Process, exited
 	go func() {
 		_ = wait()
 		close(exited)
 	}()
-	return exited, nil
+	return nil
 }
 
-func (s *Server) await(ctx context.Context, exited <-chan struct{}) error {
+// Await polls until ready returns nil. It gives up when the server exits.
+func (s *Server) Await(ctx context.Context, ready func(context.Context) error) error {
+	s.mu.Lock()
+	exited := s.exited
+	s.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	for {
-		err := s.ready(ctx)
+		err := ready(ctx)
 		if err == nil {
 			return nil
 		}

@@ -16,10 +16,10 @@ const Password = "open-Sesame-7"
 var onePasswordSource string
 
 // SQLOptions describe a HiveServer2 or a Spark Thrift Server over the cluster's metastore and HDFS.
-// Spark3 and Hive2 need a metastore older than 4, which dropped calls that they make.
+// Spark3, Hive2 and Hive1 need a metastore older than 4, which dropped calls that they make.
 type SQLOptions struct {
 	Name         string       // default: a unique one
-	Distribution Distribution // Hive40 (default), Hive3, Hive2 or Spark3
+	Distribution Distribution // Hive40 (default), Hive3, Hive2, Hive1 or Spark3
 	HTTP         bool         // the HTTP transport, in place of the binary one
 	Auth         string       // NONE (default), NOSASL or CUSTOM; any other needs its settings in Tuning
 	Tuning

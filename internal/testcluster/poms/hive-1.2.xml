@@ -1,4 +1,4 @@
-<!-- Metastore 1.2. -->
+<!-- Metastore and HiveServer2 1.2. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>testcluster</groupId>
@@ -10,13 +10,18 @@
       <artifactId>hive-exec</artifactId>
       <version>1.2.2</version>
       <exclusions>
-        <exclusion><groupId>org.apache.calcite</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.pentaho</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.curator</groupId><artifactId>apache-curator</artifactId></exclusion>
       </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.hive</groupId>
       <artifactId>hive-metastore</artifactId>
+      <version>1.2.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hive</groupId>
+      <artifactId>hive-service</artifactId>
       <version>1.2.2</version>
     </dependency>
     <dependency>

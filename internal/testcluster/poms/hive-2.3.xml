@@ -1,4 +1,4 @@
-<!-- Metastore and HiveServer2 2.3. -->
+<!-- Metastore and HiveServer2 2.3, and Derby's network server for metastores that share a database. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>testcluster</groupId>
@@ -46,6 +46,16 @@
         <exclusion><groupId>jdk.tools</groupId><artifactId>jdk.tools</artifactId></exclusion>
         <exclusion><groupId>org.slf4j</groupId><artifactId>slf4j-log4j12</artifactId></exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.derby</groupId>
+      <artifactId>derbynet</artifactId>
+      <version>10.10.2.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.derby</groupId>
+      <artifactId>derbyclient</artifactId>
+      <version>10.10.2.0</version>
     </dependency>
   </dependencies>
 </project>
