@@ -113,9 +113,7 @@ func (d *daemon) schedule(ctx context.Context, config *settings.Config) {
 			delete(d.jobs, name)
 		}
 	}
-	var names []string
 	for _, wanted := range config.Jobs {
-		names = append(names, wanted.Name)
 		if kept := d.jobs[wanted.Name]; kept != nil {
 			kept.store(wanted) // its password may be new
 			continue
@@ -126,7 +124,7 @@ func (d *daemon) schedule(ctx context.Context, config *settings.Config) {
 		d.jobs[wanted.Name] = j
 		d.log().Info("job scheduled", "job", wanted.Name, "next", wanted.Schedule.Next(time.Now()))
 	}
-	d.metrics.KeepJobs(names)
+	d.settleMetrics()
 }
 
 func (j *job) load() settings.Job {
@@ -170,12 +168,19 @@ func (d *daemon) shutDown() {
 		j.retire()
 	}
 	<-d.cron.Stop().Done()
-	d.saveMetrics()
+	d.settleMetrics()
 	d.log().Info("stopped", "added", d.added.Load(), "marked", d.marked.Load(), "dropped", d.dropped.Load())
 }
 
-func (d *daemon) saveMetrics() {
-	if path := d.current.Load().MetricsFile; path != "" {
+// settleMetrics forgets the jobs that are gone, and writes the file.
+func (d *daemon) settleMetrics() {
+	config := d.current.Load()
+	var names []string
+	for _, j := range config.Jobs {
+		names = append(names, j.Name)
+	}
+	d.metrics.KeepJobs(names)
+	if path := config.MetricsFile; path != "" {
 		if err := d.metrics.Save(path); err != nil {
 			d.log().Error("metrics not saved", "error", err.Error())
 		}

@@ -42,7 +42,7 @@ func (d *daemon) takeTurn(ctx context.Context, j *job) {
 		},
 	}
 	r.RunThrough(ctx, current, t)
-	d.saveMetrics()
+	d.settleMetrics()
 }
 
 func (d *daemon) record(o runner.Outcome) {

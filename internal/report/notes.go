@@ -99,7 +99,7 @@ func whyUnmet(o runner.Outcome) string {
 			return fmt.Sprintf("%s is left as %s", f.Path, f.Reason)
 		}
 	}
-	return "nothing there is registered, and no directory there could be"
+	return "no partition is registered there, and none was found to add"
 }
 
 // jobName is empty for the job that is not an entry of the settings file's jobs.

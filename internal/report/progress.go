@@ -85,8 +85,10 @@ func (p *Progress) status(elapsed time.Duration, stopping bool) string {
 		return line + "waiting for the servers"
 	}
 	line += terminal.Count(listed, "directory", "directories") + " listed"
-	if p.planned > 0 {
+	if p.made > 0 {
 		line += fmt.Sprintf(", %s of %s changes made", terminal.Number(p.made), terminal.Number(p.planned))
+	} else if p.planned > 0 {
+		line += ", " + terminal.Count(p.planned, "change", "changes") + " planned"
 	}
 	return line
 }

@@ -91,9 +91,10 @@ func (p *page) summary(outcomes []runner.Outcome) {
 	}
 	if planned != "" {
 		p.line(0, p.paint(terminal.Bold, "Would "+planned+"."))
-		p.sentence(0, "That was a dry run. To make the changes, leave out --dry-run or --check.")
+		p.sentence(0, "To make these changes, run again without --dry-run or --check.")
 	}
-	if done == "" && planned == "" {
+	// A call that failed may have gone through.
+	if done == "" && planned == "" && !slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return o.Err != nil }) {
 		p.line(0, p.paint(terminal.Bold, "Nothing was changed."))
 	}
 	if t.waiting > 0 {

@@ -98,11 +98,11 @@ func (p *page) changes(o runner.Outcome) {
 	}
 	partition := func(changes []reconcile.Change) func(int) string {
 		return func(i int) string {
-			name, directory := changes[i].Partition, relative(o.Location, changes[i].Location)
-			if directory == name || directory == "" {
+			name, location := changes[i].Partition, changes[i].Location
+			if location == "" || relative(o.Location, location) == name {
 				return p.paint("", name)
 			}
-			return p.paint("", name) + p.paint(terminal.Dim, "  at "+directory)
+			return p.paint("", name) + p.paint(terminal.Dim, "  at "+location)
 		}
 	}
 	if n := len(o.Added); n > 0 {

@@ -57,6 +57,7 @@ func (o Outcome) Interrupted() bool {
 
 // fail records an error. What was already changed makes the run partial.
 func (o *Outcome) fail(err error) {
+	o.Refused, o.ExpectUnmet = "", false
 	o.Err, o.Error = err, settings.Redact(err.Error())
 	if o.Status != reconcile.StatusPartial {
 		o.Status = reconcile.StatusFailed

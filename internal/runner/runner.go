@@ -18,6 +18,8 @@ import (
 // ErrNotStarted is the failure of a table whose turn had not come when the run was stopped.
 var ErrNotStarted = errors.New("interrupted before it started")
 
+var errPanic = errors.New("internal error")
+
 // Runner runs jobs, several at once if asked.
 type Runner struct {
 	Connect func(settings.Connection) (Servers, error)
@@ -32,9 +34,6 @@ type Runner struct {
 	OnTargets func(Selection)
 	OnEvent   func(table string, event reconcile.Event)
 	OnOutcome func(Outcome)
-
-	// abandonAfter replaces the default in tests.
-	abandonAfter time.Duration
 }
 
 // JobResult is one run of a job.
@@ -130,7 +129,7 @@ func failAll(job settings.Job, err error) Selection {
 }
 
 func (run *jobRun) panicked(cause any, table string) error {
-	err := fmt.Errorf("internal error: %v; this is a bug in reconcile, and the log has the stack trace", cause)
+	err := fmt.Errorf("%w: %v; this is a bug in reconcile, and the log has the stack trace", errPanic, cause)
 	run.Log.Error("panic", "job", run.job.Name, "table", table, "error", settings.Redact(err.Error()), "stack", string(debug.Stack()))
 	return err
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +13,9 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// defaultAbandonAfter is how long a cancelled run may take to notice. A read of
+// abandonAfter is how long a cancelled run may take to notice. A read of
 // a dead NFS mount, for one, cannot be cancelled.
-const defaultAbandonAfter = 5 * time.Second
+const abandonAfter = 5 * time.Second
 
 // tableRun keeps the changes as they are made, so that a run that panics or
 // hangs still reports them.
@@ -55,7 +54,7 @@ func (t *tableRun) await(ctx context.Context, done <-chan Outcome) Outcome {
 	select {
 	case outcome := <-done:
 		return outcome
-	case <-time.After(cmp.Or(t.abandonAfter, defaultAbandonAfter)):
+	case <-time.After(abandonAfter):
 		return t.cutShort(t.explain(ctx, "", ctx.Err()))
 	}
 }
@@ -66,17 +65,25 @@ func (t *tableRun) reconcile(ctx context.Context, target Target) (outcome Outcom
 			outcome = t.cutShort(t.panicked(cause, target.Name))
 		}
 	}()
-	var catalog reconcile.Catalog = t.servers.Catalog
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	servers := guard{catalog: t.servers.Catalog, storage: t.servers.Storage, onPanic: func(cause any) error {
+		err := t.panicked(cause, target.Name)
+		abort(err)
+		return err
+	}}
 	if t.PrintsSQL {
-		catalog = printedSQL{catalog}
+		servers.catalog = printedSQL{servers.catalog}
 	}
 	options := t.job.Options
 	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.hear(target.Name, event) }
-	result, err := reconcile.Run(ctx, catalog, t.servers.Storage, target.Name, options)
+	result, err := reconcile.Run(ctx, servers, servers, target.Name, options)
 	outcome = newOutcome(t.job, target)
 	outcome.Result = result
 	outcome.Error = settings.Redact(outcome.Error)
-	if err != nil {
+	if cause := context.Cause(ctx); errors.Is(cause, errPanic) {
+		outcome.fail(cause)
+	} else if err != nil {
 		unknown := ""
 		if result.Location == "" {
 			unknown = target.Name

@@ -49,13 +49,11 @@ func (d Definition) apply(t *target, v value) error {
 		if !d.kind.isList && i < len(v.texts)-1 {
 			continue // the last of a repeated flag wins
 		}
-		if text = strings.TrimSpace(text); text == "" {
-			if clearable[d.Name] {
-				continue
-			}
+		items := d.split(strings.TrimSpace(text), v.level)
+		if len(items) == 0 && !clearable[d.Name] {
 			return v.blame(d.Name, i, errEmpty)
 		}
-		for _, item := range d.split(text, v.level) {
+		for _, item := range items {
 			if err := d.set(t, item); err != nil {
 				return v.blame(d.Name, i, err)
 			}
@@ -74,7 +72,7 @@ func (d Definition) set(t *target, item string) error {
 
 // split finds the items of a list. A variable holds one on each line.
 func (d Definition) split(text string, from level) []string {
-	if !d.kind.isList {
+	if !d.kind.isList && text != "" {
 		return []string{text}
 	}
 	var items []string
