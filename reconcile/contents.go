@@ -93,10 +93,7 @@ func (c *contents) vouchesUntil() time.Time {
 	if c.err != nil || !c.hasMarker || !c.hasData {
 		return time.Time{}
 	}
-	if c.marker.Before(c.newestData) {
-		return c.marker
-	}
-	return c.newestData
+	return earliest(c.marker, c.newestData)
 }
 
 // surroundings is what the ancestors of a directory hold.
@@ -140,6 +137,13 @@ func (s *surroundings) within(outer surroundings) {
 }
 
 func (s surroundings) staged(now time.Time) bool { return now.Before(s.stagedAt.Add(stagingLife)) }
+
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
 
 func latest(a, b time.Time) time.Time {
 	if b.After(a) {

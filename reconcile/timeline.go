@@ -74,13 +74,11 @@ func (p *planner) standsAt(l *leaf) bool {
 // could still vouch for one of the subjects, which are oldest first.
 func (p *planner) seekWitnesses(moments []moment, subjects []*subject) {
 	p.wanted.laterPartitions = true
-	oldestWrite, asked := subjects[0].inside.lastWrite, 0
+	oldestWrite, newestWrite, asked := subjects[0].inside.lastWrite, time.Time{}, 0
 	for _, m := range moments[firstAfter(moments, subjects[0].time):] {
 		for len(subjects) > 0 && subjects[0].time.Before(m.time) {
-			if subjects[0].inside.lastWrite.Before(oldestWrite) {
-				oldestWrite = subjects[0].inside.lastWrite
-			}
-			subjects = subjects[1:]
+			write := subjects[0].inside.lastWrite
+			oldestWrite, newestWrite, subjects = earliest(oldestWrite, write), latest(newestWrite, write), subjects[1:]
 		}
 		if m.leaf == nil || m.leaf.name == "" {
 			continue
@@ -91,6 +89,9 @@ func (p *planner) seekWitnesses(moments []moment, subjects []*subject) {
 			p.wanted.contents = append(p.wanted.contents, m.leaf)
 		case inside != nil && !located && inside.vouchesUntil().After(oldestWrite):
 			p.wanted.places = append(p.wanted.places, m.leaf.name)
+			if len(subjects) == 0 && inside.vouchesUntil().After(newestWrite) {
+				return // unless it is registered elsewhere, this one settles them all
+			}
 		default:
 			continue
 		}

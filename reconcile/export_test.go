@@ -1,0 +1,4 @@
+package reconcile
+
+// RunAt is Run on a clock of the test's own.
+var RunAt = runAt

@@ -1,0 +1,210 @@
+package reconcile_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+func with(properties map[string]string, name, value string) map[string]string {
+	properties = maps.Clone(properties)
+	properties[name] = value
+	return properties
+}
+
+// The acceptance cases cannot move the clock, so the ends of the waits are tested here.
+func TestAWaitEndsAtItsReadyAt(t *testing.T) {
+	inUTC := with(streaming, "sink.partition-commit.watermark-time-zone", "UTC")
+	for name, c := range map[string]struct {
+		properties map[string]string
+		options    reconcile.Options
+		files      []string
+		reason     reconcile.Reason
+		wait       time.Duration
+	}{
+		"a writer":           {nil, reconcile.Options{}, []string{"dt=1/hour=1/f", "dt=1/hour=1/g.tmp @10m"}, "writing", 50 * time.Minute},
+		"staging grows old":  {nil, reconcile.Options{}, []string{"dt=1/hour=1/f @0s", "dt=1/_temporary/ @23h50m"}, "writing", 10 * time.Minute},
+		"--settle":           {nil, reconcile.Options{Settle: 5 * time.Minute}, []string{"dt=1/hour=1/f @1m"}, "settling", 4 * time.Minute},
+		"one wait, then two": {nil, reconcile.Options{Settle: 3 * time.Hour}, []string{"dt=1/hour=1/f", "dt=1/hour=1/g.tmp @0s"}, "writing", 3 * time.Hour},
+		"process time":       {byProcessTime, reconcile.Options{}, []string{"dt=1/hour=1/f @10s"}, "settling", 20 * time.Second},
+		"no later partition": {streaming, reconcile.Options{}, []string{"dt=2020-08-29/hour=11/f @15m"}, "settling", 45 * time.Minute},
+		"a stated zone":      {inUTC, reconcile.Options{}, []string{"dt=2020-08-29/hour=14/f"}, "not_due", 121 * time.Minute},
+		"any zone":           {streaming, reconcile.Options{}, []string{"dt=2020-08-30/hour=04/f"}, "not_due", 121 * time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, hourly, c.properties).write(c.files...)
+			end := w.now.Add(c.wait)
+			finding := w.run(c.options).Findings[0]
+			if finding.Reason != c.reason || !finding.ReadyAt.Equal(end) || !strings.Contains(finding.Detail, "--force") {
+				t.Errorf("got %+v, want %s until %v", finding, c.reason, end)
+			}
+			w.now = end.Add(-time.Millisecond)
+			same(t, "added just before", len(w.run(c.options).Added), 0)
+			w.now = end
+			same(t, "added then", len(w.run(c.options).Added), 1)
+		})
+	}
+}
+
+func TestAWaitOfZeroIgnoresAClockThatRunsAhead(t *testing.T) {
+	w := newWorld(t, hourly, nil).write("dt=1/hour=1/f @-1m", "dt=1/hour=1/g.tmp @-1m")
+	same(t, "added", len(w.run(reconcile.Options{Grace: new(time.Duration(0))}).Added), 1)
+}
+
+func TestAWaitWithNoEndHasANullReadyAt(t *testing.T) {
+	text, err := json.Marshal(newWorld(t, hourly, nil).write("dt=1/hour=1/").run(reconcile.Options{}))
+	if err != nil || !strings.Contains(string(text), `"ready_at":null`) || !strings.Contains(string(text), `"added":[]`) {
+		t.Errorf("got %s, %v", text, err)
+	}
+}
+
+func TestTheWatermarkInAFindingMarksIt(t *testing.T) {
+	w := newWorld(t, hourly, with(streaming, "sink.partition-commit.watermark-time-zone", "Asia/Shanghai")).write("dt=2020-08-29/hour=02/f")
+	_, watermark, _ := strings.Cut(w.run(reconcile.Options{}).Findings[0].Detail, "--watermark ")
+	same(t, "marked exactly at time + delay", len(w.run(reconcile.Options{Watermark: "2020-08-29T02:01"}).Marked), 0)
+	same(t, "marked by "+watermark, len(w.run(reconcile.Options{Watermark: watermark}).Marked), 1)
+}
+
+func TestRefusals(t *testing.T) {
+	property := func(name, value string) func(*reconcile.Table) {
+		return func(t *reconcile.Table) { t.Properties[name] = value }
+	}
+	// Each fault is added to those after it, which it must come before.
+	w := newWorld(t, hourly, map[string]string{}).write("dt=1/hour=1/f").register("dt=0/hour=0")
+	options := reconcile.Options{DropDangling: true, MaxAdd: new(0)}
+	for _, step := range []struct {
+		want  reconcile.Refusal
+		fault func(*reconcile.Table)
+	}{
+		{"too_many_adds", func(*reconcile.Table) {}},
+		{"too_many_drops", func(*reconcile.Table) { options.MaxDrop = new(0) }},
+		{"drop_deletes_data", func(t *reconcile.Table) { t.ChangesBySQL, t.Properties["external.table.purge"] = true, "TRUE" }},
+		{"root_missing", func(t *reconcile.Table) { t.Location += "-gone" }},
+		{"unsupported_storage", func(t *reconcile.Table) { t.Location = "s3a://bucket/t" }},
+		{"not_partitioned", func(t *reconcile.Table) { t.Keys = nil }},
+		{"transactional", property("transactional", "TRUE")},
+		{"table_format", property("storage_handler", "org.apache.hadoop.hive.hbase.HBaseStorageHandler")},
+		{"table_format", func(t *reconcile.Table) {
+			t.Properties, t.InputFormat = map[string]string{}, "org.apache.hudi.hadoop.HoodieParquetInputFormat"
+		}},
+		{"table_format", func(t *reconcile.Table) { t.InputFormat, t.Properties["spark.sql.sources.provider"] = "", "DELTA" }},
+		{"flink_generic", property("is_generic", "true")},
+		{"view", func(t *reconcile.Table) { t.Type = "MATERIALIZED_VIEW" }},
+		{"disabled", property("reconcile.enabled", "False")},
+	} {
+		w.tables.Alter(tableName, step.fault)
+		if result := w.run(options); result.Refused != step.want || result.Status != reconcile.StatusRefused || result.Error == "" {
+			t.Errorf("got %+v, want %s", result, step.want)
+		}
+	}
+	same(t, "partitions", w.partitions(), []string{"dt=0/hour=0"})
+}
+
+func TestBadOptions(t *testing.T) {
+	for says, options := range map[string]reconcile.Options{
+		"--where":     {Where: []string{"day=1"}},
+		"--since":     {Since: "3"},
+		"swap them":   {Since: "1d", Until: "2d"},
+		"--time-zone": {TimeZone: "Beijing"},
+		"--watermark": {Watermark: "1h"},
+		"--root":      {Root: "data/t"},
+		"--max-add":   {MaxAdd: new(-1)},
+	} {
+		w := newWorld(t, hourly, nil).write("dt=2020-08-29/hour=1/f")
+		if _, err := w.try(t.Context(), options); !errors.Is(err, reconcile.ErrBadOptions) || !strings.Contains(err.Error(), says) || len(w.partitions()) > 0 {
+			t.Errorf("%s: got %v", says, err)
+		}
+	}
+}
+
+func TestNeverDroppedWhereNotFoundProvesNothing(t *testing.T) {
+	w := newWorld(t, []string{"n int"}, nil).register("n=2", "n=02")
+	w.tables.Register(tableName, "n=1", "s3a://bucket/t/n=1")
+	w.tables.Alter(tableName, func(t *reconcile.Table) { t.ChangesBySQL = true })
+	result := w.run(reconcile.Options{DropDangling: true})
+	same(t, "findings", findings(result), []string{"unchecked n=02", "unchecked n=2", "unchecked s3a://bucket/t/n=1"})
+	same(t, "partitions", len(w.partitions()), 3)
+}
+
+func TestANameThatLatin1MangledIsNotAddedAgain(t *testing.T) {
+	w := newWorld(t, []string{"city string"}, nil).write("city=東京/f").register("city=??")
+	same(t, "findings", findings(w.run(reconcile.Options{DropDangling: true})), []string{"unchecked city=??", "conflict city=東京"})
+}
+
+type countingStorage struct {
+	reconcile.Storage
+	listed *[]string
+}
+
+func (s countingStorage) Walk(ctx context.Context, directories []string, visit reconcile.Visitor) error {
+	return s.Storage.Walk(ctx, directories, func(directory string, entries []reconcile.Entry, err error) []string {
+		*s.listed = append(*s.listed, strings.TrimPrefix(directory, root))
+		return visit(directory, entries, err)
+	})
+}
+
+// tenDays has every hour from 20 to 29 August committed on time, but for one.
+func tenDays(t *testing.T, properties map[string]string, lost string) *world {
+	w := newWorld(t, hourly, properties)
+	for hour := time.Date(2020, 8, 20, 0, 0, 0, 0, time.UTC); hour.Before(w.now); hour = hour.Add(time.Hour) {
+		name := hour.Format("dt=2006-01-02/hour=15")
+		if w.files.Write(root+"/"+name+"/f", 1, hour.Add(time.Hour)); name != lost {
+			w.register(name).files.Write(root+"/"+name+"/_SUCCESS", 0, hour.Add(time.Hour))
+		}
+	}
+	return w
+}
+
+func TestARunAsksForLittle(t *testing.T) {
+	const lost = "dt=2020-08-28/hour=03"
+	days := []string{"2020-08-28", "2020-08-29", "2020-08-30"}
+	for name, c := range map[string]struct {
+		properties       map[string]string
+		options          reconcile.Options
+		listings         int
+		fetches, located []string
+	}{
+		"whole table": {nil, reconcile.Options{}, 1 + 10 + 1, []string{""}, nil},
+		"--since":     {nil, reconcile.Options{Since: "2020-08-28"}, 1 + 2 + 1, days, nil},
+		"--expect":    {nil, reconcile.Options{Expect: lost}, 1 + 1 + 1, []string{"2020-08-28/03"}, nil},
+		"one witness": {streaming, reconcile.Options{MarkWindow: new(time.Duration(0))}, 1 + 10 + 2, []string{""}, []string{"dt=2020-08-28/hour=04"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := tenDays(t, c.properties, lost)
+			var mu sync.Mutex
+			var listed, fetches, located []string
+			w.storage = countingStorage{w.files, &listed}
+			w.catalog = watchedCatalog{Catalog: w.tables, locations: func(names []string) { located = append(located, names...) }, names: func(values []string) {
+				mu.Lock()
+				defer mu.Unlock()
+				fetches = append(fetches, strings.Join(values, "/"))
+			}}
+			same(t, "added", names(w.run(c.options).Added), []string{lost})
+			same(t, fmt.Sprint("listings of ", listed), len(listed), c.listings)
+			same(t, "name fetches", slices.Sorted(slices.Values(fetches)), c.fetches)
+			same(t, "locations", located, c.located)
+		})
+	}
+}
+
+func TestAnIdleRunBySQLLooksUpAHundredLocations(t *testing.T) {
+	w, located := newWorld(t, []string{"n int"}, nil), 0
+	for n := range 150 {
+		w.register(fmt.Sprint("n=", n))
+	}
+	w.tables.Alter(tableName, func(t *reconcile.Table) { t.ReadsBySQL = true })
+	w.catalog = watchedCatalog{Catalog: w.tables, locations: func(names []string) { located += len(names) }}
+	same(t, "first finding", findings(w.run(reconcile.Options{}))[0], "unchecked .")
+	same(t, "lookups", located, 100)
+	w.write("n=999/f").run(reconcile.Options{})
+	same(t, "lookups before an add", located-100, 150)
+}
