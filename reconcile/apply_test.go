@@ -168,3 +168,14 @@ func TestMarkersThatFailAreFinishedByTheNextRun(t *testing.T) {
 	w.storage = w.files
 	same(t, "markers of the next run", len(w.run(reconcile.Options{}).Marked), 4)
 }
+
+func TestAPanicReachesTheCaller(t *testing.T) {
+	w := fourLost(t, nil)
+	w.catalog = watchedCatalog{Catalog: w.tables, names: func([]string) { panic("boom") }}
+	defer func() {
+		if cause := fmt.Sprint(recover()); !strings.Contains(cause, "boom") || !strings.Contains(cause, "PartitionNames") {
+			t.Errorf("recovered %q, without the cause or its stack", cause)
+		}
+	}()
+	w.run(reconcile.Options{})
+}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/hivereconcile/hive-reconcile/internal/partition"
 )
 
@@ -78,19 +76,15 @@ func (r *run) examine(ctx context.Context, names []string, into map[string]place
 	if err := r.locate(ctx, names, into); err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(concurrentStats)
 	var outages outages
 	errs := make([]error, len(names))
-	for i, name := range names {
-		if at := into[name]; at.canonical != "" && ctx.Err() == nil {
-			group.Go(func() error {
-				errs[i] = outages.stat(ctx, r.storage, at.canonical)
-				return nil
-			})
+	err := concurrently(ctx, len(names), concurrentStats, func(ctx context.Context, i int) error {
+		if at := into[names[i]]; at.canonical != "" {
+			errs[i] = outages.stat(ctx, r.storage, at.canonical)
 		}
-	}
-	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		return ctx.Err()
+	})
+	if err != nil {
 		return err
 	}
 	var missing []string

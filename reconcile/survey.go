@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/hivereconcile/hive-reconcile/internal/partition"
 )
 
@@ -22,26 +20,28 @@ const (
 func (r *run) survey(ctx context.Context, filter *partition.Filter) (*tree, match, error) {
 	t := newTree(r.rules, newScope(r.rules, filter))
 	var index []registration
-	group, groupCtx := errgroup.WithContext(ctx)
-	// A short window's names are asked for by day, in the spelling that the walk finds.
-	byDay := t.scope.spelling.Narrows(r.now())
-	if !byDay {
-		group.Go(func() (err error) {
-			index, err = r.fetchNames(groupCtx, [][]string{filter.Pinned()})
+	list := func(ctx context.Context) error {
+		if err := r.walk(ctx, []string{r.rules.root}, t.visit); err != nil {
+			return err
+		}
+		return r.checkRoot(ctx, t.rootErr)
+	}
+	var err error
+	if t.scope.spelling.Narrows(r.now()) {
+		// A short window's names are asked for by day, in the spelling that the walk finds.
+		if err = list(ctx); err == nil {
+			index, err = r.fetchNames(ctx, t.scope.spelling.Specs(r.now()))
+		}
+	} else {
+		err = concurrently(ctx, 2, 2, func(ctx context.Context, i int) (err error) {
+			if i == 1 {
+				return list(ctx)
+			}
+			index, err = r.fetchNames(ctx, [][]string{filter.Pinned()})
 			return err
 		})
 	}
-	group.Go(func() (err error) {
-		if err := r.walk(groupCtx, []string{r.rules.root}, t.visit); err != nil {
-			return err
-		}
-		if err := r.checkRoot(groupCtx, t.rootErr); err != nil || !byDay {
-			return err
-		}
-		index, err = r.fetchNames(groupCtx, t.scope.spelling.Specs(r.now()))
-		return err
-	})
-	if err := group.Wait(); err != nil {
+	if err != nil {
 		return nil, match{}, err
 	}
 	return t, matchUp(t.sortedLeaves(), index, t.scope), nil
@@ -64,18 +64,15 @@ func (r *run) checkRoot(ctx context.Context, rootErr error) error {
 
 func (r *run) fetchNames(ctx context.Context, specs [][]string) ([]registration, error) {
 	parts := make([][]string, len(specs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(concurrentFetches)
-	for i, spec := range specs {
+	err := concurrently(ctx, len(specs), concurrentFetches, func(ctx context.Context, i int) (err error) {
+		spec := specs[i]
 		for len(spec) > 0 && spec[len(spec)-1] == "" {
 			spec = spec[:len(spec)-1]
 		}
-		group.Go(func() (err error) {
-			parts[i], err = r.catalog.PartitionNames(ctx, r.table, spec)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+		parts[i], err = r.catalog.PartitionNames(ctx, r.table, spec)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	if len(parts) == 1 {
