@@ -23,7 +23,7 @@ func newDaemonCommand(a *app) *cobra.Command {
 		Short: "Run the jobs on their schedules",
 		Long: "Run the jobs on their schedules, and log every change.\n" +
 			"SIGHUP reloads the settings. SIGTERM lets the batches in flight finish, and exits.",
-		Example: `  reconcile daemon --config reconcile.yaml --listen :9469
+		Example: `  reconcile daemon --config reconcile.yaml --listen :9464
   reconcile daemon --config reconcile.yaml --validate
   reconcile daemon --table 'logs.*' --since 3d --schedule '@every 1m'`,
 		Args:        noArguments,
@@ -69,7 +69,7 @@ func (a *app) printSchedules(load func() (*settings.Config, error)) error {
 		return err
 	}
 	for _, job := range config.Jobs {
-		fmt.Fprintf(a.stdout, "%s: next at %s\n", terminal.Safe(job.Name), job.Schedule.Next(time.Now()).Format(time.RFC3339))
+		fmt.Fprintf(a.stdout, "%s: next at %s\n", terminal.Safe(job.Name), job.Next(time.Now()).Format(time.RFC3339))
 	}
 	return nil
 }

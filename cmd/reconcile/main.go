@@ -53,6 +53,9 @@ func execute(args []string, stdout, stderr io.Writer) int {
 	a := &app{stdout: stdout, stderr: stderr, stop: signals.stop}
 	root := newRootCommand(a)
 	root.SetArgs(append([]string{}, args...))
+	if err := checkDashes(args); err != nil {
+		return a.conclude(err)
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	code := a.conclude(err)
 	if interrupted := signals.exitCode(); interrupted != 0 && cmd.Annotations[endsBySignal] == "" {

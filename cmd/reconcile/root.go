@@ -76,6 +76,18 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	}
 }
 
+// checkDashes refuses -table, which would otherwise be read as -t with the value "able".
+func checkDashes(args []string) error {
+	for _, arg := range args {
+		word, _, _ := strings.Cut(arg, "=")
+		name, dashed := strings.CutPrefix(word, "-")
+		if _, isSetting := settings.Lookup(name); dashed && isSetting {
+			return fmt.Errorf("unknown flag -%s: long flags take two dashes", name)
+		}
+	}
+	return nil
+}
+
 func explainFlagError(cmd *cobra.Command, err error) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {

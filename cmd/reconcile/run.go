@@ -74,6 +74,9 @@ func (a *app) runJobs(ctx context.Context, config *settings.Config) []runner.Job
 		PrintsSQL: config.Output == settings.FormatSQL,
 		OnTargets: progress.AddTables, OnEvent: progress.Event, OnOutcome: progress.Finish,
 	}
+	stopping, cancel := runner.UntilStopped(ctx, a.stop)
+	defer cancel()
+	defer context.AfterFunc(stopping, func() { r.Log.Info("stopping after the batches in flight") })()
 	var results []runner.JobResult
 	for _, job := range config.Jobs {
 		results = append(results, r.Run(ctx, job))

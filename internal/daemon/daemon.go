@@ -122,7 +122,7 @@ func (d *daemon) schedule(ctx context.Context, config *settings.Config) {
 		j := &job{settings: wanted, retire: retire, retired: alive.Done()}
 		j.entry = d.cron.Schedule(wanted.Schedule, cron.FuncJob(func() { d.takeTurn(ctx, j) }))
 		d.jobs[wanted.Name] = j
-		d.log().Info("job scheduled", "job", wanted.Name, "next", wanted.Schedule.Next(time.Now()))
+		d.log().Info("job scheduled", "job", wanted.Name, "next", wanted.Next(time.Now()))
 	}
 	d.settleMetrics()
 }
@@ -163,10 +163,10 @@ func (d *daemon) reload(ctx context.Context) {
 
 func (d *daemon) shutDown() {
 	d.ready.Store(false)
-	d.log().Info("stopping after the batches in flight")
 	for _, j := range d.jobs {
 		j.retire()
 	}
+	d.log().Info("stopping after the batches in flight")
 	<-d.cron.Stop().Done()
 	d.settleMetrics()
 	d.log().Info("stopped", "added", d.added.Load(), "marked", d.marked.Load(), "dropped", d.dropped.Load())

@@ -47,6 +47,14 @@ func parseSchedule(text string, zone *time.Location) (cron.Schedule, error) {
 	return schedule, nil
 }
 
+// Next is the job's first turn after a time, in the zone of its schedule.
+func (j Job) Next(after time.Time) time.Time {
+	if spec, ok := j.Schedule.(*cron.SpecSchedule); ok {
+		after = after.In(spec.Location)
+	}
+	return j.Schedule.Next(after)
+}
+
 func parseInterval(text string) (cron.Schedule, error) {
 	interval, err := partition.ParseDuration(text)
 	if err != nil {
