@@ -126,7 +126,7 @@ func describeSetting(page *strings.Builder, root *cobra.Command, d settings.Defi
 		first = &pflag.Flag{Name: d.Name, Usage: d.Help}
 	}
 	meaning := flagHelp(first, d)
-	if d.Shared && d.Name != "config" {
+	if d.Shared && d.Group != settings.Tables {
 		meaning += "; one value for all jobs"
 	}
 	escape := strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`, "$", `\$`)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,8 +18,6 @@ import (
 
 // ErrNotStarted is the failure of a table whose turn had not come when the run was stopped.
 var ErrNotStarted = errors.New("interrupted before it started")
-
-var errPanic = errors.New("internal error")
 
 // Runner runs jobs, several at once if asked.
 type Runner struct {
@@ -129,8 +128,10 @@ func failAll(job settings.Job, err error) Selection {
 }
 
 func (run *jobRun) panicked(cause any, table string) error {
-	err := fmt.Errorf("%w: %v; this is a bug in reconcile, and the log has the stack trace", errPanic, cause)
-	run.Log.Error("panic", "job", run.job.Name, "table", table, "error", settings.Redact(err.Error()), "stack", string(debug.Stack()))
+	// A panic that was carried over from another goroutine has that one's stack after its first line.
+	what, origin, _ := strings.Cut(fmt.Sprint(cause), "\n")
+	err := fmt.Errorf("internal error: %s; this is a bug in reconcile, and the log has the stack trace", what)
+	run.Log.Error("panic", "job", run.job.Name, "table", table, "error", settings.Redact(err.Error()), "stack", origin+string(debug.Stack()))
 	return err
 }
 

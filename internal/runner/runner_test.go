@@ -118,7 +118,7 @@ func TestAPanicFailsOnlyItsTable(t *testing.T) {
 		r := &runner.Runner{Connect: servers.Connect, Log: slog.New(slog.NewTextHandler(&log, nil))}
 		result := r.Run(t.Context(), settings.Job{Tables: []string{"db.*"}})
 		failed := result.Outcomes[0]
-		if statuses(result) != "db.a:failed:0 db.b:ok:1" || !strings.Contains(failed.Error, "internal error: boom") || failed.Interrupted() {
+		if statuses(result) != "db.a:failed:0 db.b:ok:1" || !strings.Contains(failed.Error, "internal error: boom; this") || failed.Interrupted() {
 			t.Errorf("panic in %s: %s: %s", where, statuses(result), failed.Error)
 		}
 		if !strings.Contains(log.String(), "runner_test.go") {

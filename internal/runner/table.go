@@ -65,25 +65,17 @@ func (t *tableRun) reconcile(ctx context.Context, target Target) (outcome Outcom
 			outcome = t.cutShort(t.panicked(cause, target.Name))
 		}
 	}()
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
-	servers := guard{catalog: t.servers.Catalog, storage: t.servers.Storage, onPanic: func(cause any) error {
-		err := t.panicked(cause, target.Name)
-		abort(err)
-		return err
-	}}
+	var catalog reconcile.Catalog = t.servers.Catalog
 	if t.PrintsSQL {
-		servers.catalog = printedSQL{servers.catalog}
+		catalog = printedSQL{catalog}
 	}
 	options := t.job.Options
 	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.hear(target.Name, event) }
-	result, err := reconcile.Run(ctx, servers, servers, target.Name, options)
+	result, err := reconcile.Run(ctx, catalog, t.servers.Storage, target.Name, options)
 	outcome = newOutcome(t.job, target)
 	outcome.Result = result
 	outcome.Error = settings.Redact(outcome.Error)
-	if cause := context.Cause(ctx); errors.Is(cause, errPanic) {
-		outcome.fail(cause)
-	} else if err != nil {
+	if err != nil {
 		unknown := ""
 		if result.Location == "" {
 			unknown = target.Name

@@ -106,6 +106,7 @@ func (f *file) parse(text string) (*yaml.Node, error) {
 var (
 	yamlPrefix   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	tabIndent    = regexp.MustCompile(`^ *\t\s*[^\s#]`)
+	oddSpace     = regexp.MustCompile(`^[^#'"]*[\x{a0}\x{2000}-\x{200b}\x{202f}\x{3000}]`)
 	needsQuoting = regexp.MustCompile(`^\s*(?:- +)?(?:[\w-]+: +|- +)(?:\[ *)?(?:[*@%\x60]\S*[./ ]|[*@] |@|\{[^:}]*\})`)
 )
 
@@ -114,6 +115,12 @@ func (f *file) syntaxError(err error, lines []string) error {
 	for i, line := range lines {
 		if tabIndent.MatchString(line) {
 			return f.errorAt(i+1, "YAML is indented with spaces, and this line has a tab")
+		}
+		if strings.HasPrefix(line, "```") {
+			return f.errorAt(i+1, "this line is Markdown, not YAML: remove it")
+		}
+		if oddSpace.MatchString(line) {
+			return f.errorAt(i+1, "this line has a no-break or wide space, as text copied from a web page may: retype it with plain spaces")
 		}
 		if needsQuoting.MatchString(line) {
 			return f.errorAt(i+1, "a value that starts with *, @ or { needs quotes, such as '*/5 * * * *'")

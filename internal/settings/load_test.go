@@ -154,6 +154,8 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		"table: db.t\nsince: [1d, 2d]":                `f.yaml:2: since takes one value`,
 		"table: db.t\npassword: s3cret":               `f.yaml:2: unknown key "password": give the password in RECONCILE_PASSWORD`,
 		"jobs:\n\t- table: db.t":                      `f.yaml:2: YAML is indented with spaces`,
+		"```yaml\ntable: db.t\n```":                   `f.yaml:1: this line is Markdown`,
+		"force:\u00a0yes\ntable: db.t":                `f.yaml:1: this line has a no-break`,
 		"jobs:\n  table: db.t":                        `f.yaml:1: jobs: expected a list`,
 		"jobs:\n- table: db.t\n- since: 1d":           `f.yaml:3: no table`,
 		"jobs:\n- {table: db.t, quiet: true}":         `f.yaml:2: quiet holds for all jobs`,
@@ -233,12 +235,19 @@ func TestShardsFollowFNV1a(t *testing.T) {
 	}
 }
 
+func TestAScheduleFollowsTheClockWhenItChanges(t *testing.T) {
+	job := load(t, "table: db.t\nschedule: 30 2 * * *\nschedule-zone: Europe/Berlin").Jobs[0]
+	spring, autumn := time.Date(2024, 3, 30, 12, 0, 0, 0, time.UTC), time.Date(2024, 10, 26, 12, 0, 0, 0, time.UTC)
+	equal(t, "spring", job.Next(spring).Format(time.RFC3339), "2024-04-01T02:30:00+02:00")
+	equal(t, "autumn", job.Next(job.Next(autumn)).Format(time.RFC3339), "2024-10-27T02:30:00+01:00")
+}
+
 func TestSchedules(t *testing.T) {
 	friday := time.Date(2024, 1, 5, 12, 0, 0, 0, time.UTC)
 	for text, want := range map[string]string{
 		"*/5 * * * *": "Fri 12:05:00", "0 0 * * 7": "Sun 00:00:00", "0 0 * * 6-7": "Sat 00:00:00", "0 0 * * sat-sun": "Sat 00:00:00",
 		"@every 90s": "Fri 12:01:30", "@every 1d": "Sat 12:00:00", "@daily": "Sat 00:00:00", "CRON_TZ=Asia/Shanghai 0 0 * * *": "Fri 16:00:00",
-		"TZ=UTC": "", "@every 30": "", "@every 1ms": "", "@reboot": "", "* * * * * *": "", "61 * * * *": "", "0 0 31 4 *": "",
+		"TZ=utc @daily": "Sat 00:00:00", "TZ=GMT+08:00 @daily": "Fri 16:00:00", "TZ=UTC": "", "@every 30": "", "@every 1ms": "", "@reboot": "", "* * * * * *": "", "61 * * * *": "", "0 0 31 4 *": "",
 	} {
 		got := ""
 		if schedule, err := parseSchedule(text, time.UTC); err == nil {

@@ -94,7 +94,10 @@ func sundayAsZero(weekdays string) string {
 }
 
 func parseZone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
+	if strings.EqualFold(name, "UTC") {
+		return time.UTC, nil
+	}
+	zone, err := partition.ParseZone(name)
 	if err != nil || name == "" {
 		return nil, fmt.Errorf("%q is not a time zone: write a name such as UTC or Asia/Shanghai", name)
 	}
