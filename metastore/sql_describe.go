@@ -2,7 +2,6 @@ package metastore
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -140,14 +139,16 @@ func (d *description) location(section string) string {
 	return cmp.Or(d.fields[section]["Location:"], d.fields[section]["Location"])
 }
 
+func (d *description) bySpark(section string) bool { return d.fields[section]["Location"] != "" }
+
 var sparkTypes = map[string]string{"MANAGED": "MANAGED_TABLE", "EXTERNAL": "EXTERNAL_TABLE", "VIEW": "VIRTUAL_VIEW"}
 
-func (d *description) table(name string) (reconcile.Table, error) {
+// table leaves out the location.
+func (d *description) table(name string) reconcile.Table {
 	details := d.fields[tableSection]
-	table := reconcile.Table{
+	return reconcile.Table{
 		Name:            name,
 		Type:            cmp.Or(details["Table Type:"], sparkTypes[details["Type"]], details["Type"]),
-		Location:        d.location(tableSection),
 		InputFormat:     cmp.Or(d.fields[storageSection]["InputFormat:"], details["InputFormat"]),
 		Keys:            d.keys,
 		Properties:      d.lists["Table Parameters:"],
@@ -155,8 +156,4 @@ func (d *description) table(name string) (reconcile.Table, error) {
 		Created:         cmp.Or(details["CreateTime:"], details["Created Time"]),
 		ReadsBySQL:      true,
 	}
-	if d.damaged || table.Type == "" {
-		return reconcile.Table{}, fmt.Errorf("cannot read %s: DESCRIBE FORMATTED does not give its type and location in a known layout (add --metastore)", name)
-	}
-	return table, nil
 }

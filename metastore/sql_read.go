@@ -71,7 +71,14 @@ func (c *sqlCatalog) table(ctx context.Context, database, name string) (reconcil
 		}
 		description.addProperties(rows)
 	}
-	return description.table(name)
+	table := description.table(name)
+	if table.Location, err = c.plainLocation(ctx, description, tableSection); err != nil {
+		return reconcile.Table{}, err
+	}
+	if description.damaged || table.Type == "" || table.Location == "" && description.location(tableSection) != "" {
+		return reconcile.Table{}, fmt.Errorf("cannot read %s: DESCRIBE FORMATTED leaves its type or location in doubt (add --metastore)", name)
+	}
+	return table, nil
 }
 
 func (c *sqlCatalog) partitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error) {
@@ -102,72 +109,6 @@ func column(rows [][]string, index int) []string {
 		}
 	}
 	return cells
-}
-
-func (c *sqlCatalog) locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
-	registered, err := readRegistry(ctx, c, table, names)
-	if err != nil {
-		return nil, err
-	}
-	locations := make(map[string]string, len(names))
-	for _, name := range names {
-		if !registered.has(name) {
-			continue
-		}
-		locations[name] = ""
-		if registered.twin(name) != "" {
-			continue
-		}
-		if locations[name], err = c.location(ctx, table, name); err != nil {
-			return nil, readError(table.Name, err)
-		}
-	}
-	return locations, nil
-}
-
-// locateRespelled fills in the names that are registered in another spelling.
-func (c *sqlCatalog) locateRespelled(ctx context.Context, table reconcile.Table, names []string, locations map[string]string) error {
-	absent := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, found := locations[name]; return found })
-	if len(absent) == 0 || !slices.ContainsFunc(table.Keys, func(key reconcile.Key) bool { return !isString(key) }) {
-		return nil
-	}
-	registered, err := readRegistry(ctx, c.names, table, absent)
-	if err != nil {
-		return err
-	}
-	spellings := registered.spellingsOf(absent)
-	if len(spellings) == 0 {
-		return nil
-	}
-	found, err := c.names.locations(ctx, table, spellings)
-	for _, name := range absent {
-		if location, ok := found[registered.spelling(name)]; ok {
-			locations[name] = location
-		}
-	}
-	return err
-}
-
-// isString is true for the only type whose values no engine respells.
-func isString(key reconcile.Key) bool { return strings.EqualFold(key.Type, "string") }
-
-var missingPartitionPattern = regexp.MustCompile(`\[Error (10006|10248|10111)\]|PARTITIONS?_NOT_FOUND|NoSuchPartition|Partition not found|CAST_INVALID_INPUT|Cannot add partition column`)
-
-// location returns "" if the engine cannot name the partition, as when it
-// respells a value that was registered by other means.
-func (c *sqlCatalog) location(ctx context.Context, table reconcile.Table, name string) (string, error) {
-	spec, err := hiveql.Spec(name)
-	if err != nil {
-		return "", nil
-	}
-	rows, err := c.queryTable(ctx, "DESCRIBE FORMATTED", table.Name, spec)
-	if declined, ok := errors.AsType[*serverError](err); ok && missingPartitionPattern.MatchString(declined.message) {
-		return "", nil
-	}
-	if err != nil {
-		return "", err
-	}
-	return parseDescription(rows).location(partitionSection), nil
 }
 
 func (c *sqlCatalog) databases(ctx context.Context) ([]string, error) {

@@ -1,7 +1,6 @@
 package metastore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +55,7 @@ func (c *sqlCatalog) unregistered(ctx context.Context, table reconcile.Table, pa
 	}
 	var missing []hiveql.Partition
 	for _, p := range partitions {
-		if !registered.hasIdentity(p.Name) {
+		if !registered.HasIdentity(p.Name) {
 			missing = append(missing, hiveql.Partition{Name: p.Name, Location: p.Location})
 		}
 	}
@@ -120,9 +119,9 @@ func (c *sqlCatalog) droppable(ctx context.Context, table reconcile.Table, names
 	if err != nil {
 		return nil, err
 	}
-	present := registered.spellingsOf(names)
+	present := registered.SpellingsOf(names)
 	for _, name := range present {
-		if other := cmp.Or(registered.twin(name), registered.lookalike(name)); other != "" {
+		if other := registered.Collateral(name); other != "" {
 			return nil, fmt.Errorf("%w: by SQL, a drop of %s could take %s with it (%s)", reconcile.ErrRejected, name, other, useThrift)
 		}
 	}
@@ -135,7 +134,7 @@ func (c *sqlCatalog) confirmDropped(ctx context.Context, table reconcile.Table, 
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(names, registered.has); i >= 0 {
+	if i := slices.IndexFunc(names, registered.Has); i >= 0 {
 		return fmt.Errorf("%w: the engine finds no partition by the spelling %s (%s)", reconcile.ErrRejected, names[i], useThrift)
 	}
 	return nil

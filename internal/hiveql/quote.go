@@ -83,14 +83,3 @@ func Spec(name string) (string, error) {
 	}
 	return "PARTITION (" + strings.Join(pairs, ", ") + ")", nil
 }
-
-// Comment returns text as one line of comment. Some versions of beeline act on
-// quotes and semicolons even there, so those are blanked with the line breaks.
-func Comment(text string) string {
-	return "-- " + strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) || strings.ContainsRune(special, r) {
-			return ' '
-		}
-		return r
-	}, text) + "\n"
-}

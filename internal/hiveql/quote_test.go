@@ -59,19 +59,6 @@ func TestAnyTextStaysOneLiteralAndReadsBack(t *testing.T) {
 	}
 }
 
-func TestAnyTextStaysOneComment(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	inert := regexp.MustCompile("^-- [^'\"`\\\\;$\\x00-\\x1f\u2028]*\n$")
-	for range 2000 {
-		if text := hostileText(random); !inert.MatchString(Comment(text)) {
-			t.Fatalf("Comment(%q) = %q", text, Comment(text))
-		}
-	}
-	if got := Comment("db.t: 東京"); got != "-- db.t: 東京\n" {
-		t.Errorf("plain text became %q", got)
-	}
-}
-
 func TestIdentifier(t *testing.T) {
 	for name, want := range map[string]string{"dt": "`dt`", "_k": "`_k`", "select": "`select`", "a`b": "`a``b`", "市": "`市`"} {
 		if got, err := Identifier(name); got != want || err != nil {

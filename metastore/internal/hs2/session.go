@@ -93,6 +93,15 @@ func (s *Session) open(ctx context.Context, login Login) error {
 	return nil
 }
 
+// Version returns the engine's version, or "" if it will not say.
+func (s *Session) Version(ctx context.Context) (string, error) {
+	response, err := s.api.GetInfo(ctx, &hiveserver.TGetInfoReq{SessionHandle: s.handle, InfoType: hiveserver.TGetInfoType_CLI_DBMS_VER})
+	if err != nil || response == nil || response.InfoValue == nil {
+		return "", err
+	}
+	return response.InfoValue.GetStringValue(), nil
+}
+
 // Usable reports, without blocking, whether the session could take a statement.
 func (s *Session) Usable() bool { return !s.spent && s.conn.Usable() }
 

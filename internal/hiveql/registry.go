@@ -1,7 +1,7 @@
-package metastore
+package hiveql
 
 import (
-	"context"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,9 +10,9 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// registry is a snapshot of registered names. SQL speaks of typed values, not of
+// Registry is a snapshot of registered names. SQL speaks of typed values, not of
 // names, so only the names tell what a statement would really touch.
-type registry struct {
+type Registry struct {
 	schema *partition.Schema
 	// spellings holds the names by their identity.
 	spellings map[string][]string
@@ -20,25 +20,17 @@ type registry struct {
 	miscast []string
 }
 
-// readRegistry fetches enough of the table's names to judge the given ones.
-func readRegistry(ctx context.Context, source reader, table reconcile.Table, names []string) (*registry, error) {
-	registered, err := source.partitionNames(ctx, table, sharedValues(table, names))
+// NewRegistry indexes the names of a table with these keys.
+func NewRegistry(keys []reconcile.Key, names []string) (*Registry, error) {
+	keyNames, types := make([]string, len(keys)), make([]string, len(keys))
+	for i, key := range keys {
+		keyNames[i], types[i] = key.Name, key.Type
+	}
+	schema, err := partition.NewSchema(keyNames, types)
 	if err != nil {
 		return nil, err
 	}
-	return newRegistry(table, registered)
-}
-
-func newRegistry(table reconcile.Table, names []string) (*registry, error) {
-	types := make([]string, len(table.Keys))
-	for i, key := range table.Keys {
-		types[i] = key.Type
-	}
-	schema, err := partition.NewSchema(keyNames(table), types)
-	if err != nil {
-		return nil, err
-	}
-	r := &registry{schema: schema, spellings: make(map[string][]string, len(names))}
+	r := &Registry{schema: schema, spellings: make(map[string][]string, len(names))}
 	for _, name := range names {
 		identity := r.identity(name)
 		r.spellings[identity] = append(r.spellings[identity], name)
@@ -49,26 +41,7 @@ func newRegistry(table reconcile.Table, names []string) (*registry, error) {
 	return r, nil
 }
 
-// sharedValues returns the values that all the names have in common on string keys.
-func sharedValues(table reconcile.Table, names []string) []string {
-	shared := make([]string, len(table.Keys))
-	for n, name := range names {
-		_, values, err := partition.ParseName(name)
-		if err != nil || len(values) != len(shared) {
-			return nil
-		}
-		for i, value := range values {
-			if n == 0 && isString(table.Keys[i]) {
-				shared[i] = value
-			} else if value != shared[i] {
-				shared[i] = ""
-			}
-		}
-	}
-	return shared
-}
-
-func (r *registry) identity(name string) string {
+func (r *Registry) identity(name string) string {
 	values, err := r.schema.AppendValues(nil, name)
 	if err != nil {
 		return name
@@ -76,7 +49,7 @@ func (r *registry) identity(name string) string {
 	return string(r.schema.AppendIdentity(nil, values))
 }
 
-func (r *registry) fits(name string) bool {
+func (r *Registry) fits(name string) bool {
 	values, err := r.schema.AppendValues(nil, name)
 	for i, value := range values {
 		if r.schema.Check(i, value) != nil {
@@ -86,15 +59,15 @@ func (r *registry) fits(name string) bool {
 	return err == nil
 }
 
-// has reports whether the name is registered in exactly this spelling.
-func (r *registry) has(name string) bool { return slices.Contains(r.spellings[r.identity(name)], name) }
+// Has reports whether the name is registered in exactly this spelling.
+func (r *Registry) Has(name string) bool { return slices.Contains(r.spellings[r.identity(name)], name) }
 
-// hasIdentity reports whether it is registered in any spelling.
-func (r *registry) hasIdentity(name string) bool { return len(r.spellings[r.identity(name)]) > 0 }
+// HasIdentity reports whether it is registered in any spelling.
+func (r *Registry) HasIdentity(name string) bool { return len(r.spellings[r.identity(name)]) > 0 }
 
-// spelling returns the name if it is registered, or else the one spelling in which
+// Spelling returns the name if it is registered, or else the one spelling in which
 // it is, or "". An engine stores h='08' on an int key as h=8.
-func (r *registry) spelling(name string) string {
+func (r *Registry) Spelling(name string) string {
 	switch spellings := r.spellings[r.identity(name)]; {
 	case slices.Contains(spellings, name):
 		return name
@@ -105,11 +78,11 @@ func (r *registry) spelling(name string) string {
 	}
 }
 
-// spellingsOf returns the registered names that the given ones stand for, sorted.
-func (r *registry) spellingsOf(names []string) []string {
+// SpellingsOf returns the registered names that the given ones stand for, sorted.
+func (r *Registry) SpellingsOf(names []string) []string {
 	var spellings []string
 	for _, name := range names {
-		if spelling := r.spelling(name); spelling != "" {
+		if spelling := r.Spelling(name); spelling != "" {
 			spellings = append(spellings, spelling)
 		}
 	}
@@ -117,8 +90,8 @@ func (r *registry) spellingsOf(names []string) []string {
 	return slices.Compact(spellings)
 }
 
-// twin returns another registered name that an engine could take for this one, or "".
-func (r *registry) twin(name string) string {
+// Twin returns another registered name that an engine could take for this one, or "".
+func (r *Registry) Twin(name string) string {
 	for _, other := range r.spellings[r.identity(name)] {
 		if other != name {
 			return other
@@ -137,7 +110,7 @@ func (r *registry) twin(name string) string {
 }
 
 // mayCastAlike allows for engines that cast more freely than we do: to Hive, "2.0" is the int 2.
-func (r *registry) mayCastAlike(name, other string) bool {
+func (r *Registry) mayCastAlike(name, other string) bool {
 	ours, ourErr := r.schema.AppendValues(nil, name)
 	theirs, theirErr := r.schema.AppendValues(nil, other)
 	if ourErr != nil || theirErr != nil {
@@ -151,9 +124,12 @@ func (r *registry) mayCastAlike(name, other string) bool {
 	return r.schema.Compare(ours, theirs) == 0
 }
 
+// Collateral returns another registered name that a DROP PARTITION of this one could take with it, or "".
+func (r *Registry) Collateral(name string) string { return cmp.Or(r.Twin(name), r.lookalike(name)) }
+
 // lookalike returns another registered name that matches this one as a pattern,
 // or "". Spark drops whatever the metastore matches that way: v=a.c takes v=abc with it.
-func (r *registry) lookalike(name string) string {
+func (r *Registry) lookalike(name string) string {
 	if regexp.QuoteMeta(name) == name {
 		return ""
 	}
@@ -171,7 +147,7 @@ func (r *registry) lookalike(name string) string {
 	return ""
 }
 
-func (r *registry) all(yield func(string) bool) {
+func (r *Registry) all(yield func(string) bool) {
 	for _, names := range r.spellings {
 		for _, name := range names {
 			if !yield(name) {
