@@ -79,8 +79,13 @@ func (c *Cluster) metastoreSettings(name string) Settings {
 		// Hive 4 would turn a managed table that is not transactional into an external one.
 		"metastore.metadata.transformer.class": " ",
 		// No housekeeping: it would register partitions by itself on tables that ask for discovery.
-		"metastore.task.threads.always":          "org.apache.hadoop.hive.metastore.events.EventCleanerTask",
-		"metastore.housekeeping.threads.on":      "false",
+		"metastore.task.threads.always":     "org.apache.hadoop.hive.metastore.events.EventCleanerTask",
+		"metastore.housekeeping.threads.on": "false",
+		// Without the transaction tables the compactor would fail in a busy loop.
+		"metastore.compactor.cleaner.on":         "false",
+		"metastore.compactor.initiator.on":       "false",
+		"hive.compactor.cleaner.on":              "false",
+		"hive.compactor.initiator.on":            "false",
 		"metastore.housekeeping.leader.election": "host", // electing by lock needs the transaction tables
 	}
 }
@@ -103,8 +108,11 @@ func useEveryTable(ctx context.Context, client *MetastoreClient) error {
 	db.Name = uniqueName("warm_up")
 	db.LocationUri = "/tmp/" + db.Name
 	table := Table{DB: db.Name, Name: "t", Type: External, Keys: []string{"k"}, Columns: []string{"id int"}}.thrift()
+	table.Sd.Location = db.LocationUri + "/t"
 	partition := hms.NewPartition()
-	partition.DbName, partition.TableName, partition.Values, partition.Sd = db.Name, "t", []string{"1"}, table.Sd
+	sd := *table.Sd
+	sd.Location += "/k=1"
+	partition.DbName, partition.TableName, partition.Values, partition.Sd = db.Name, "t", []string{"1"}, &sd
 	if err := errors.Join(client.CreateDatabase(ctx, db), client.CreateTable(ctx, table)); err != nil {
 		return err
 	}

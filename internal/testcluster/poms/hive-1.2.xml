@@ -23,6 +23,9 @@
       <groupId>org.apache.hive</groupId>
       <artifactId>hive-service</artifactId>
       <version>1.2.2</version>
+      <exclusions>
+        <exclusion><groupId>org.apache.hive</groupId><artifactId>hive-exec</artifactId></exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.hadoop</groupId>

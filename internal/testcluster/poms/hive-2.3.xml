@@ -50,12 +50,12 @@
     <dependency>
       <groupId>org.apache.derby</groupId>
       <artifactId>derbynet</artifactId>
-      <version>10.10.2.0</version>
+      <version>10.14.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.apache.derby</groupId>
       <artifactId>derbyclient</artifactId>
-      <version>10.10.2.0</version>
+      <version>10.14.2.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -86,5 +86,10 @@
       <artifactId>spring-jdbc</artifactId>
       <version>5.3.39</version>
     </dependency>
+    <dependency>
+      <groupId>org.antlr</groupId>
+      <artifactId>antlr4-runtime</artifactId>
+      <version>4.9.3</version>
+    </dependency>
   </dependencies>
 </project>
