@@ -44,7 +44,7 @@ func (e *exception) Error() string {
 	case e.class == "StandbyException":
 		return "it is a standby"
 	case strings.HasPrefix(e.text, "SIMPLE authentication is not enabled"):
-		return "it requires Kerberos, which the site files do not turn on: point HADOOP_CONF_DIR at the cluster's files, or give --keytab"
+		return "it requires Kerberos: point HADOOP_CONF_DIR at the cluster's site files, which set hadoop.security.authentication to kerberos"
 	case e.class == "AccessControlException":
 		return e.text
 	}
