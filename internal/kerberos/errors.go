@@ -54,6 +54,9 @@ func explainForService(err error, server principal) error {
 	}
 	switch refused.ErrorCode {
 	case errorcode.KDC_ERR_S_PRINCIPAL_UNKNOWN:
+		if server.grantsTickets() {
+			return refusal("the KDC does not know %s", server)
+		}
 		return fmt.Errorf("%w %s: %w", ErrUnknownServer, server, refusal("check its principal, and name the server by the host name that the principal has"))
 	case errorcode.KDC_ERR_ETYPE_NOSUPP:
 		return oldServiceKeys(server)

@@ -31,7 +31,7 @@ func requestDefaults(keyTypes []int32) *config.Config {
 
 // logIn gets a ticket-granting ticket with a keytab (RFC 4120, 3.1).
 func logIn(ctx context.Context, conf *conf, k keys) (ticket, error) {
-	defaults := requestDefaults(k.types)
+	defaults := requestDefaults(k.offeredTypes())
 	request, err := messages.NewASReqForTGT(k.client.realm, defaults, k.client.wire())
 	if err != nil {
 		return ticket{}, err
@@ -60,6 +60,14 @@ func logIn(ctx context.Context, conf *conf, k keys) (ticket, error) {
 		return ticket{}, fmt.Errorf("the KDC's reply does not fit the request: %w", err)
 	}
 	return issuedTicket(k.client, reply.KDCRepFields), nil
+}
+
+// offeredTypes are the keytab's. The session key must be one of them too, and many KDCs make none with SHA-2.
+func (k keys) offeredTypes() []int32 {
+	if sha1Types := aesTypes[:2]; !slices.Contains(sha1Types, k.types[0]) {
+		return slices.Concat(k.types, sha1Types)
+	}
+	return k.types
 }
 
 // preauthenticate proves that we hold the key, by encrypting the time.

@@ -179,8 +179,10 @@ func parsePrincipal(text string) principal {
 
 func (p principal) String() string { return p.name + "@" + p.realm }
 
+func (p principal) grantsTickets() bool { return strings.HasPrefix(p.name, "krbtgt/") }
+
 func (p principal) wire() types.PrincipalName {
-	if strings.HasPrefix(p.name, "krbtgt/") {
+	if p.grantsTickets() {
 		return types.NewPrincipalName(nametype.KRB_NT_SRV_INST, p.name)
 	}
 	return types.NewPrincipalName(nametype.KRB_NT_PRINCIPAL, p.name)
