@@ -10,7 +10,10 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-const maxFindings = 5
+const (
+	maxFindings = 5
+	maxDetails  = 2
+)
 
 // heading introduces the findings of one reason. Its texts take their number.
 type heading struct {
@@ -54,7 +57,7 @@ func (p *page) findings(findings []reconcile.Finding) {
 	}
 }
 
-// findingGroup says a detail once for all the paths in a row that share it.
+// findingGroup ends with the last finding, whose advice (a watermark, say) tends to cover the others.
 func (p *page) findingGroup(h heading, findings []reconcile.Finding) {
 	if len(findings) == 0 {
 		return
@@ -64,18 +67,26 @@ func (p *page) findingGroup(h heading, findings []reconcile.Finding) {
 		title = h.one
 	}
 	p.line(2, p.paint(h.colour, fmt.Sprintf(title, terminal.Number(len(findings))))+p.paint(terminal.Dim, " ("+string(h.reason)+")"))
-	shown := findings
-	if len(shown) > maxFindings+1 {
-		shown = shown[:maxFindings]
+	// Each detail takes lines of its own, so fewer are shown where they differ.
+	head := maxFindings
+	if slices.ContainsFunc(findings, func(f reconcile.Finding) bool { return f.Detail != findings[0].Detail }) {
+		head = maxDetails
 	}
-	for i, f := range shown {
+	if more := len(findings) - head - 1; more > 1 {
+		p.findingList(findings[:head])
+		p.more(more)
+		findings = findings[head+more:]
+	}
+	p.findingList(findings)
+}
+
+// findingList says a detail once for all the paths in a row that share it.
+func (p *page) findingList(findings []reconcile.Finding) {
+	for i, f := range findings {
 		p.line(4, p.place(f))
-		if i == len(shown)-1 || shown[i+1].Detail != f.Detail {
+		if i == len(findings)-1 || findings[i+1].Detail != f.Detail {
 			p.sentence(6, f.Detail)
 		}
-	}
-	if more := len(findings) - len(shown); more > 0 {
-		p.more(more)
 	}
 }
 

@@ -50,6 +50,9 @@ func longLists(o *runner.Outcome) {
 		o.Added = append(o.Added, reconcile.Change{Partition: fmt.Sprintf("n=%d", i), Location: fmt.Sprintf("hdfs://ns/t/%d", i)})
 		o.Findings = append(o.Findings, reconcile.Finding{Reason: reconcile.ReasonStray, Path: fmt.Sprintf("tmp%d", i), Detail: "expected n=..."})
 	}
+	for i := range 6 {
+		o.Findings = append(o.Findings, reconcile.Finding{Reason: reconcile.ReasonUnmarked, Path: fmt.Sprint(i), Detail: fmt.Sprint("mark it with watermark ", i)})
+	}
 	o.Dropped = []reconcile.Change{at("n=99")}
 }
 

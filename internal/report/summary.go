@@ -22,12 +22,14 @@ type tally struct {
 
 type changeCounts struct{ added, marked, dropped int }
 
-var states = []string{"changed", "to change", "unchanged", "skipped", "refused", "partly done", "failed"}
+var states = []string{"changed", "to change", "unchanged", "skipped", "refused", "partly done", "failed", "interrupted"}
 
 func state(o runner.Outcome) string {
 	switch {
 	case o.Skipped():
 		return "skipped"
+	case o.Interrupted():
+		return "interrupted"
 	case o.Status == reconcile.StatusPartial:
 		return "partly done"
 	case o.Status != reconcile.StatusOK:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -95,9 +96,17 @@ func (t *tableRun) explain(ctx context.Context, unread string, err error) error 
 		return worded{"interrupted: the next run goes on from here", err}
 	case errors.Is(err, reconcile.ErrNoSuchTable) && unread != "":
 		return t.names.unknown(ctx, unread)
+	case errors.Is(err, fs.ErrPermission) && isPathError(err):
+		return fmt.Errorf("%w (ask for that permission, or run as another user)", err)
 	default:
 		return err
 	}
+}
+
+// isPathError tells the storage's errors from the catalog's, which bring their own advice.
+func isPathError(err error) bool {
+	_, is := errors.AsType[*fs.PathError](err)
+	return is
 }
 
 func spell(d time.Duration) string {

@@ -76,7 +76,7 @@ func TestEachMistakeGetsOneMessage(t *testing.T) {
 	}{
 		{"-t DB.ordrs", 1, "DB.ordrs: no such table; did you mean DB.orders?"},
 		{"-t DBx.orders", 1, "there is no database DBx; did you mean DB.orders"},
-		{"-t DB.secret", 1, "ermission denied"},
+		{"-t DB.secret", 1, "ask for that permission"},
 		{"-t DB.orders -t DB.secret --timeout 2s --metastore thrift://" + nowhere, 1, nowhere},
 		{"-t DB.orders --where hour=1", 64, "hour"},
 		{"-t DB.orders --dry-rn", 64, "did you mean --dry-run?"},
