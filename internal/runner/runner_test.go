@@ -177,6 +177,20 @@ func TestPrintedSQLRefusesADropThatWouldDeleteData(t *testing.T) {
 	}
 }
 
+func TestPrintedSQLWithholdsADropThatWouldTakeAnotherPartition(t *testing.T) {
+	servers := runnertest.New("db.t")
+	servers.Write("db.t", "dt=abc")
+	for _, name := range []string{"dt=abc", "dt=a.c", "dt=gone"} {
+		servers.Register("db.t", name, "")
+	}
+	r := newRunner(servers)
+	r.PrintsSQL = true
+	o := r.Run(t.Context(), settings.Job{Tables: []string{"db.t"}, Options: reconcile.Options{DryRun: true, DropDangling: true}}).Outcomes[0]
+	if len(o.Dropped) != 1 || o.Dropped[0].Partition != "dt=gone" || len(o.Findings) != 1 || o.Findings[0].Partition != "dt=a.c" {
+		t.Errorf("got %+v", o.Result)
+	}
+}
+
 func TestExitCode(t *testing.T) {
 	refused := func(why reconcile.Refusal, named bool) runner.Outcome {
 		return runner.Outcome{Named: named, Result: reconcile.Result{Status: reconcile.StatusRefused, Refused: why}}

@@ -73,6 +73,9 @@ func (t *tableRun) reconcile(ctx context.Context, target Target) (outcome Outcom
 	options := t.job.Options
 	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.hear(target.Name, event) }
 	result, err := reconcile.Run(ctx, catalog, t.servers.Storage, target.Name, options)
+	if t.PrintsSQL {
+		err = errors.Join(err, withholdUnsafeDrops(ctx, catalog, &result))
+	}
 	outcome = newOutcome(t.job, target)
 	outcome.Result = result
 	outcome.Error = settings.Redact(outcome.Error)
