@@ -35,11 +35,11 @@ type description struct {
 func parseDescription(rows [][]string) *description {
 	d := &description{fields: map[string]map[string]string{}, lists: map[string]map[string]string{}}
 	var section, last string
-	for _, row := range rows {
+	for i, row := range rows {
 		var cells [3]string
 		copy(cells[:], row)
 		label := strings.TrimSpace(cells[0])
-		if last == "Location:" && !followsLocation(label) || label == "Location:" && cells[2] != "" {
+		if label == "Location:" && section != keySection && section != "" && cells[1] != "" && (cells[2] != "" || !followLocation(rows[i+1:])) {
 			d.damaged = true
 		}
 		switch {
@@ -69,8 +69,13 @@ func (d *description) addKey(name, dataType string) {
 	}
 }
 
-func followsLocation(label string) bool {
-	return label == "Table Type:" || label == "Partition Parameters:" || label == ""
+// followLocation reports whether the rows are those that Hive prints after a location.
+func followLocation(rows [][]string) bool {
+	var next [2]string
+	for i, row := range rows[:min(len(rows), 2)] {
+		next[i] = strings.TrimSpace(strings.Join(row, ""))
+	}
+	return strings.HasPrefix(next[0], "Table Type:") || next[0] == "Partition Parameters:" || next == [2]string{"", storageSection}
 }
 
 // setFirst keeps the first value, because free text such as a view's comes later.

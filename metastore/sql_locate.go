@@ -77,7 +77,13 @@ func (c *sqlCatalog) location(ctx context.Context, table reconcile.Table, name s
 	if err != nil {
 		return "", err
 	}
-	return c.plainLocation(ctx, parseDescription(rows), partitionSection)
+	d := parseDescription(rows)
+	// In Hive's layout, such a character at the end of a location leaves no trace.
+	last := name[max(len(name)-len("%09"), 0):]
+	if !d.bySpark(partitionSection) && (last == "%09" || last == "%0D") && !strings.HasSuffix(d.location(partitionSection), last) {
+		return "", nil
+	}
+	return c.plainLocation(ctx, d, partitionSection)
 }
 
 // A URI holds an escape wherever a path holds one of these, or a lone %.
