@@ -16,7 +16,7 @@
 # principal: reconcile@EXAMPLE.COM
 
 # The daemon opens no port unless you ask for /metrics, /healthz and /readyz:
-# listen: 127.0.0.1:9464
+# listen: 127.0.0.1:9469
 
 # The keys up here are the defaults of every job.
 table:

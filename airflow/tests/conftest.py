@@ -26,7 +26,8 @@ class Program:
             f"#!{sys.executable} -S\n"
             "import json, os, pathlib, signal, sys, time\n"
             "here = pathlib.Path(__file__).parent\n"
-            "call = {'args': sys.argv[1:], 'env': dict(os.environ), 'pid': os.getpid()}\n"
+            "call = {'args': sys.argv[1:], 'env': dict(os.environ),"
+            " 'pid': os.getpid(), 'group': os.getpgrp()}\n"
             "(here / 'call').write_text(json.dumps(call))\n" + textwrap.dedent(body)
         )
         script.chmod(0o755)

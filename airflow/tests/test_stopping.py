@@ -50,6 +50,23 @@ def test_on_kill_lets_the_batch_finish(program, context, monkeypatch):
     assert lines == ["working", "finished the batch"]
 
 
+def test_a_signal_to_the_tasks_group_does_not_reach_the_binary_twice(program, context):
+    ReconcileOperator(task_id="t", binary=program.path, table="db.t").execute(context)
+    assert program.call["group"] != os.getpgrp()
+
+
+def test_on_kill_reaches_a_binary_behind_a_script(program, context, monkeypatch, tmp_path):
+    program.runs(POLITE)
+    wrapper = tmp_path / "wrapper"
+    wrapper.write_text(f'#!/bin/sh\ntrap : TERM\n"{program.path}"\nexit $?\n')
+    wrapper.chmod(0o755)
+    task, lines = task_that(ReconcileOperator.on_kill, program, monkeypatch)
+    task.binary = str(wrapper)
+    with pytest.raises(AirflowException, match="exit 143"):
+        task.execute(context)
+    assert lines == ["working", "finished the batch"]
+
+
 def test_on_kill_ends_a_binary_that_does_not_stop(program, context, monkeypatch):
     program.runs(DEAF)
     monkeypatch.setattr(_process, "STOP_SECONDS", 0.1)

@@ -1,10 +1,13 @@
 """Runs the binary and passes its log on as it comes."""
 
+import os
+import signal
 import subprocess
 import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from airflow_provider_reconcile._compat import AirflowFailException
@@ -40,12 +43,15 @@ class Process:
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=subprocess.PIPE,
+                    # Airflow signals the task's whole group and also calls on_kill, and at a
+                    # second signal the binary gives up the batch in flight.
+                    start_new_session=True,
                 )
             except (FileNotFoundError, PermissionError) as error:
                 raise AirflowFailException(
                     f"cannot run {self._command[0]!r} ({error.strerror}): "
                     "install reconcile on every worker's PATH, or give its path as binary="
-                ) from error
+                ) from None  # a traceback with Popen's locals would show the password
             with child:
                 self._follow(child)
             stdout.seek(0)
@@ -55,11 +61,17 @@ class Process:
         """Ask the binary to stop, and kill it if it does not. A signal handler may call this."""
         self._stopping = True
         if self._child is None or self._killer is not None:
-            return  # a second SIGTERM would cut the report short
-        self._killer = threading.Timer(STOP_SECONDS, self._child.kill)
+            return
+        self._killer = threading.Timer(STOP_SECONDS, self._signal, [signal.SIGKILL])
         self._killer.daemon = True
         self._killer.start()
-        self._child.terminate()
+        self._signal(signal.SIGTERM)
+
+    def _signal(self, number: int) -> None:
+        """Signal the group, since the program may be a script that runs kinit and then the binary."""
+        if self._child is not None and self._child.returncode is None:
+            with suppress(ProcessLookupError, PermissionError):  # it has just ended
+                os.killpg(self._child.pid, number)
 
     def _follow(self, child: subprocess.Popen[bytes]) -> None:
         self._child = child
@@ -72,7 +84,7 @@ class Process:
             self._log_until_exit(child)
             raise
         finally:
-            child.kill()
+            self._signal(signal.SIGKILL)
             if self._killer is not None:
                 self._killer.cancel()
 
