@@ -78,9 +78,9 @@ func (c *sqlCatalog) location(ctx context.Context, table reconcile.Table, name s
 		return "", err
 	}
 	d := parseDescription(rows)
-	// In Hive's layout, such a character at the end of a location leaves no trace.
+	// In Hive's layout, a tab or line break at the end of a location leaves no trace.
 	last := name[max(len(name)-len("%09"), 0):]
-	if !d.bySpark(partitionSection) && (last == "%09" || last == "%0D") && !strings.HasSuffix(d.location(partitionSection), last) {
+	if !d.bySpark(partitionSection) && (last == "%09" || last == "%0A" || last == "%0D") && !strings.HasSuffix(d.location(partitionSection), last) {
 		return "", nil
 	}
 	return c.plainLocation(ctx, d, partitionSection)
