@@ -16,8 +16,7 @@ import (
 )
 
 func TestFailoverDuringTheWalk(t *testing.T) {
-	// The NameNodes list 10 entries a call. With one connection, the handshake and the first
-	// page of the root take 5 requests, and its last page is the 8th.
+	// The NameNodes list 10 entries a call, so the root has 4 pages. They follow a handshake of 3 or 4 requests.
 	const days, midListing = 35, 6
 	start := func(t *testing.T, active string) (*table, *relay, *started) {
 		tb, n := newTable(t), newNode(t, "auth")
@@ -32,6 +31,9 @@ func TestFailoverDuringTheWalk(t *testing.T) {
 		r := n.throughRelay(active, midListing)
 		run := n.start(tb, "--connections", "1", "--timeout", "4m")
 		eventually(t, "the walk is under way", r.isHeld)
+		if names := cluster.PartitionNames(t, tb.Table); len(names) > 0 {
+			t.Fatalf("the run was held up too late, with %v registered", names)
+		}
 		return tb, r, run
 	}
 
@@ -46,9 +48,6 @@ func TestFailoverDuringTheWalk(t *testing.T) {
 
 	t.Run("the active NameNode dies, and none is active for a while", func(t *testing.T) {
 		tb, r, run := start(t, "nn2")
-		if !r.saw("dt=2021-01-05") || r.saw("dt=2021-02-15") {
-			t.Error("the run was not stopped in the middle of the root's listing")
-		}
 		cluster.NameNodes["nn2"].Stop()
 		t.Cleanup(func() { must(t, cluster.NameNodes["nn2"].Start(context.Background())) })
 		r.release()
