@@ -10,6 +10,7 @@ import (
 	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
 
+	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -45,6 +46,14 @@ func oneLine(message string) string {
 		message = strings.ToValidUTF8(message[:maxMessage], "") + "…"
 	}
 	return message
+}
+
+// ifShunned adds advice to the error of a server that hung up on a new connection.
+func ifShunned(err error, advice string) error {
+	if errors.Is(err, wire.ErrShunned) {
+		return fmt.Errorf("%w (%s)", err, advice)
+	}
+	return err
 }
 
 func isMissing(err error) bool {

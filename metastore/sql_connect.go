@@ -70,13 +70,14 @@ func (d *sqlDialer) servers(ctx context.Context) ([]wire.Server[*hs2.Session], e
 func (d *sqlDialer) open(ctx context.Context, server jdbc.Server) (*hs2.Session, error) {
 	login := hs2.Login{User: d.user, Password: d.password, Configuration: d.url.Session}
 	login.SendPassword = server.Settings.Is("auth", "noSasl")
-	return hs2.Open(ctx, login, d.timeout, d.maxReply, func(ctx context.Context) (*wire.Conn, error) {
+	session, err := hs2.Open(ctx, login, d.timeout, d.maxReply, func(ctx context.Context) (*wire.Conn, error) {
 		options, err := d.options(server)
 		if err != nil {
 			return nil, err
 		}
 		return wire.Dial(ctx, options)
 	})
+	return session, ifShunned(err, "check whether the JDBC URL needs, or wrongly has, auth=noSasl, transportMode=http or ssl=true")
 }
 
 func usesKerberos(settings jdbc.Settings) bool {

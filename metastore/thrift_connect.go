@@ -124,7 +124,10 @@ func (d *thriftDialer) servers(context.Context) ([]wire.Server[*thriftSession], 
 	servers := make([]wire.Server[*thriftSession], len(d.addresses))
 	for i, address := range d.addresses {
 		servers[i].Address = address
-		servers[i].Open = func(ctx context.Context) (*thriftSession, error) { return d.open(ctx, address) }
+		servers[i].Open = func(ctx context.Context) (*thriftSession, error) {
+			session, err := d.open(ctx, address)
+			return session, ifShunned(err, "check that its TLS, authentication and transport settings are the ones in use")
+		}
 	}
 	return servers, nil
 }

@@ -89,7 +89,7 @@ func (s *Session) wait(ctx context.Context, operation *hiveserver.TOperationHand
 // unknownOutcome keeps a failed call about an operation from passing for its failure.
 func unknownOutcome(err error) error {
 	if failed, ok := errors.AsType[*Error](err); ok {
-		return fmt.Errorf("%w: the server lost track of the statement: %s", wire.ErrConnection, failed.Message)
+		return lostError(failed.Message)
 	}
 	return err
 }

@@ -15,6 +15,8 @@ import (
 var (
 	// ErrConnection means that a connection failed, so another one may do better.
 	ErrConnection = errors.New("the connection failed")
+	// ErrShunned is the ErrConnection of a new connection, whose usual cause is a wrong setting.
+	ErrShunned = fmt.Errorf("%w: the server hung up without an answer", ErrConnection)
 	// ErrTimeout means that the server did not answer in time.
 	ErrTimeout = errors.New("no answer")
 	// ErrLogin means that the credentials are wrong. Trying them again could lock the account.
@@ -70,10 +72,10 @@ func hungUp(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
-// explainFirst adds the usual cause of a server hanging up on a new connection.
+// explainFirst is for the first exchange on a connection.
 func explainFirst(err error) error {
 	if !hungUp(err) {
 		return err
 	}
-	return fmt.Errorf("%w: the server hung up without an answer (check that its TLS, authentication and transport settings are the ones in use)", ErrConnection)
+	return ErrShunned
 }
