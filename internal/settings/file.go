@@ -255,10 +255,10 @@ func (f *file) readSetting(p pair, into *section, isTop bool) error {
 }
 
 func keyHint(name string, isTop bool) string {
-	switch {
-	case name == "password":
+	switch name {
+	case "password":
 		return ": " + PasswordAdvice
-	case name == keyName:
+	case keyName:
 		return ": only an entry of jobs has a name"
 	}
 	keys := []string{keyName}
