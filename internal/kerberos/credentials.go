@@ -16,11 +16,11 @@ import (
 	"github.com/jcmturner/gokrb5/v8/keytab"
 )
 
-// aesTypes are the ciphers that we use, the most widely served first.
-var aesTypes = []int32{
-	etypeID.AES256_CTS_HMAC_SHA1_96, etypeID.AES128_CTS_HMAC_SHA1_96,
-	etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128,
-}
+var (
+	sha1Types = []int32{etypeID.AES256_CTS_HMAC_SHA1_96, etypeID.AES128_CTS_HMAC_SHA1_96}
+	// aesTypes are the ciphers that we use, the most widely served first.
+	aesTypes = slices.Concat(sha1Types, []int32{etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128})
+)
 
 // keys are one principal's entries in a keytab.
 type keys struct {

@@ -64,7 +64,7 @@ func logIn(ctx context.Context, conf *conf, k keys) (ticket, error) {
 
 // offeredTypes are the keytab's. The session key must be one of them too, and many KDCs make none with SHA-2.
 func (k keys) offeredTypes() []int32 {
-	if sha1Types := aesTypes[:2]; !slices.Contains(sha1Types, k.types[0]) {
+	if !slices.Contains(sha1Types, k.types[0]) {
 		return slices.Concat(k.types, sha1Types)
 	}
 	return k.types

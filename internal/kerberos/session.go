@@ -7,7 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/jcmturner/gokrb5/v8/crypto"
 	"github.com/jcmturner/gokrb5/v8/crypto/etype"
 	"github.com/jcmturner/gokrb5/v8/iana/keyusage"
 	"github.com/jcmturner/gokrb5/v8/types"
@@ -46,7 +45,7 @@ type session struct {
 }
 
 func newSession(key types.EncryptionKey, sequence uint64, self side) (*session, error) {
-	cipher, err := crypto.GetEtype(key.KeyType)
+	cipher, err := newCipher(key.KeyType)
 	s := &session{cipher: cipher, key: key.KeyValue, self: self, peer: acceptor, sent: sequence}
 	if self == acceptor {
 		s.peer = initiator

@@ -127,3 +127,17 @@ func FuzzUnwrap(f *testing.F) {
 		}
 	})
 }
+
+// BenchmarkSealedCall is what privacy adds to the listing of a directory of 24 entries, at both ends.
+func BenchmarkSealedCall(b *testing.B) {
+	client, server := ends(b, etypeID.AES256_CTS_HMAC_SHA1_96)
+	request, reply := string(make([]byte, 200)), string(make([]byte, 2000))
+	b.ReportAllocs()
+	for b.Loop() {
+		_, requestErr := server.unwrap(wrapped(b, client, request, true), true)
+		_, replyErr := client.unwrap(wrapped(b, server, reply, true), true)
+		if err := errors.Join(requestErr, replyErr); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
