@@ -80,20 +80,36 @@ func (c *cluster) createEmpty(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	created, err := c.call(ctx, "create", c.createRequest(path, defaults))
-	if err != nil {
+	var created []byte
+	tries := 0
+	err = c.pool.do(ctx, func(client *client) (err error) {
+		tries++
+		created, err = client.call("create", c.createRequest(path, defaults))
+		return err
+	})
+	// A file that is open may be ours, from a try whose reply was lost. Only its writer can close it.
+	maybeOurs := tries > 1 && hasClass(err, "AlreadyBeingCreatedException")
+	if err != nil && !maybeOurs {
 		return err
 	}
 	// The file is there now. An interrupt should not leave it open until its lease runs out.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(c.pool.dialer.timeout, maxRest))
 	defer cancel()
 	const source, clientName, fileID, fileStatus, result = 1, 2, 4, 1, 1
-	id := find(find(created, fileStatus).bytes, statusFileID).number
+	id := find(find(created, fileStatus).bytes, statusFileID).number // 0 lets the path alone name the file
 	closed, err := c.call(ctx, "complete", message{}.text(source, path).text(clientName, c.writer).number(fileID, id))
+	if maybeOurs && hasClass(err, "LeaseExpiredException") {
+		return fs.ErrExist
+	}
 	if err == nil && find(closed, result).number == 0 {
 		return errors.New("the NameNode made the file but would not close it")
 	}
 	return err
+}
+
+func hasClass(err error, class string) bool {
+	e, ok := errors.AsType[*exception](err)
+	return ok && e.class == class
 }
 
 func (c *cluster) createRequest(path string, defaults *hdfs.ServerDefaults) message {

@@ -13,6 +13,8 @@ const (
 	// Markers and drops go in small batches, so that their facts stay fresh to the last.
 	markBatchSize = 100
 	dropBatchSize = 25
+
+	removedDuringRun = "the directory was removed during the run"
 )
 
 // applier carries out one plan.
@@ -44,17 +46,18 @@ func (r *run) apply(ctx context.Context, p *plan) error {
 	return nil
 }
 
-func (a *applier) commit(ctx context.Context, batch []step, asOf time.Time) error {
-	batch, asOf, err := a.freshen(ctx, batch, asOf)
-	if err != nil {
-		return err
+func (a *applier) commit(ctx context.Context, batch []step, asOf time.Time) (err error) {
+	if slices.ContainsFunc(batch, func(s step) bool { return s.add }) {
+		if batch, asOf, err = a.freshen(ctx, batch, asOf); err != nil {
+			return err
+		}
 	}
-	if batch, err = a.register(ctx, batch); err != nil {
+	if batch, err = a.register(ctx, batch, asOf); err != nil {
 		return err
 	}
 	batch = slices.DeleteFunc(batch, func(s step) bool { return !s.mark })
 	for chunk := range slices.Chunk(batch, markBatchSize) {
-		if chunk, _, err = a.freshen(ctx, chunk, asOf); err != nil {
+		if chunk, err = a.confirmMarks(ctx, chunk, asOf); err != nil {
 			return err
 		}
 		for i := range chunk {
@@ -67,25 +70,26 @@ func (a *applier) commit(ctx context.Context, batch []step, asOf time.Time) erro
 }
 
 // register adds the batch's new partitions, and returns the steps whose partition now stands at its directory.
-func (a *applier) register(ctx context.Context, batch []step) ([]step, error) {
-	partitions := map[string]NewPartition{}
+func (a *applier) register(ctx context.Context, batch []step, asOf time.Time) ([]step, error) {
+	adds := map[string]*step{}
 	var names []string
 	for i := range batch {
 		if s := &batch[i]; s.add {
-			names = append(names, s.name)
-			partitions[s.name] = NewPartition{Name: s.name, Values: s.values, Location: a.rules.location(s.leaf.path),
-				Files: s.inside.files, ErasureCodedFiles: s.inside.erasureCodedFiles, Bytes: s.inside.bytes}
+			names, adds[s.name] = append(names, s.name), s
 		}
 	}
 	outcomes, err := a.submit(ctx, names, change{
 		send: func(names []string) ([]string, error) {
 			sent := make([]NewPartition, len(names))
 			for i, name := range names {
-				sent[i] = partitions[name]
+				s := adds[name]
+				sent[i] = NewPartition{Name: name, Values: s.values, Location: a.rules.location(s.leaf.path),
+					Files: s.inside.files, ErasureCodedFiles: s.inside.erasureCodedFiles, Bytes: s.inside.bytes}
 			}
 			return a.catalog.Add(ctx, a.table, sent)
 		},
-		holds: func(at place) bool { return !at.unregistered },
+		stillWanted: func(names []string) ([]string, error) { return a.confirmAdds(ctx, names, adds, asOf) },
+		holds:       func(at place) bool { return !at.unregistered },
 	})
 	standing := batch[:0]
 	for _, s := range batch {
@@ -120,9 +124,9 @@ func (a *applier) recordAdd(s *step, o outcome) bool {
 
 func (a *applier) mark(ctx context.Context, s *subject) error {
 	location := a.rules.markerLocation(s)
-	err := a.markerOutage
+	err, tried := a.markerOutage, false
 	if err == nil {
-		err = a.storage.CreateEmpty(ctx, location)
+		err, tried = a.storage.CreateEmpty(ctx, location), true
 	}
 	switch {
 	case err == nil:
@@ -130,15 +134,17 @@ func (a *applier) mark(ctx context.Context, s *subject) error {
 		a.emit(Event{Kind: EventMarked, Partition: s.name, Location: location})
 	case errors.Is(err, fs.ErrExist):
 	case errors.Is(err, fs.ErrNotExist):
-		a.ledger.note(a.rules.unmarkedFinding(s, "the directory was removed during the run"))
+		a.ledger.note(a.rules.unmarkedFinding(s, removedDuringRun))
 	case ctx.Err() != nil:
 		return fmt.Errorf("write %s: %w", location, ctx.Err())
+	case tried && errors.Is(err, ErrUnavailable):
+		// It may be only the reply that was lost.
+		a.markerOutage = err
+		a.ledger.failedMarkers++
+		a.ledger.note(s.finding(ReasonUnmarked, fmt.Sprintf("%s may not have been written: %v", a.rules.commit.Marker, err)))
 	default:
 		a.ledger.failedMarkers++
 		a.ledger.note(a.rules.unmarkedFinding(s, err.Error()))
-		if errors.Is(err, ErrUnavailable) {
-			a.markerOutage = err
-		}
 	}
 	return nil
 }
@@ -148,12 +154,13 @@ func (a *applier) drop(ctx context.Context, batch []drop) error {
 	if err != nil {
 		return err
 	}
-	names := make([]string, len(batch))
-	for i, d := range batch {
-		names[i] = d.name
-	}
-	outcomes, err := a.submit(ctx, names, change{
-		send:      func(names []string) ([]string, error) { return names, a.catalog.Drop(ctx, a.table, names) },
+	outcomes, err := a.submit(ctx, dropNames(batch), change{
+		send: func(names []string) ([]string, error) { return names, a.catalog.Drop(ctx, a.table, names) },
+		stillWanted: func(names []string) ([]string, error) {
+			rest := slices.DeleteFunc(slices.Clone(batch), func(d drop) bool { return !slices.Contains(names, d.name) })
+			rest, err := a.confirmDrops(ctx, rest)
+			return dropNames(rest), err
+		},
 		holds:     func(at place) bool { return at.unregistered },
 		piecemeal: true,
 	})
@@ -166,4 +173,12 @@ func (a *applier) drop(ctx context.Context, batch []drop) error {
 		}
 	}
 	return err
+}
+
+func dropNames(drops []drop) []string {
+	names := make([]string, len(drops))
+	for i, d := range drops {
+		names[i] = d.name
+	}
+	return names
 }

@@ -166,6 +166,7 @@ func tenDays(t *testing.T, properties map[string]string, lost string) *world {
 
 func TestARunAsksForLittle(t *testing.T) {
 	const lost = "dt=2020-08-28/hour=03"
+	const secondLook = 3 // before a marker: at the root, the day and the hour
 	days := []string{"2020-08-28", "2020-08-29", "2020-08-30"}
 	for name, c := range map[string]struct {
 		properties       map[string]string
@@ -176,7 +177,7 @@ func TestARunAsksForLittle(t *testing.T) {
 		"whole table": {nil, reconcile.Options{}, 1 + 10 + 1, []string{""}, nil},
 		"--since":     {nil, reconcile.Options{Since: "2020-08-28"}, 1 + 2 + 1, days, nil},
 		"--expect":    {nil, reconcile.Options{Expect: lost}, 1 + 1 + 1, []string{"2020-08-28/03"}, nil},
-		"one witness": {streaming, reconcile.Options{MarkWindow: new(time.Duration(0))}, 1 + 10 + 2, []string{""}, []string{"dt=2020-08-28/hour=04"}},
+		"one witness": {streaming, reconcile.Options{MarkWindow: new(time.Duration(0))}, 1 + 10 + 2 + secondLook, []string{""}, []string{"dt=2020-08-28/hour=04"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := tenDays(t, c.properties, lost)

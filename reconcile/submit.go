@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/throttle"
@@ -20,6 +21,8 @@ var resendBackoff = throttle.Backoff{First: 200 * time.Millisecond, Max: 5 * tim
 type change struct {
 	// send returns the names that the call itself changed.
 	send func(names []string) ([]string, error)
+	// stillWanted returns the names that may be sent once more, now that time has passed.
+	stillWanted func(names []string) ([]string, error)
 	// holds reports whether the catalog shows the change.
 	holds func(at place) bool
 	// piecemeal says that a rejected call may have changed some of its partitions.
@@ -68,12 +71,18 @@ func (s *submission) deliver(ctx context.Context, names []string) error {
 		return err
 	case ctx.Err() != nil:
 		return fmt.Errorf("%s were being sent, and may or may not have gone through: %w", count(len(names), "change"), ctx.Err())
-	case errors.Is(err, ErrNoSuchTable), errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, ErrNoSuchTable), errors.Is(err, fs.ErrPermission) && !s.namesSubdirectory(err):
 		return err
 	case errors.Is(err, ErrRejected):
 		return s.isolate(ctx, names, err)
 	}
 	return s.resend(ctx, names, err)
+}
+
+// namesSubdirectory tells a server that may not enter one directory from one that will let us change nothing.
+func (s *submission) namesSubdirectory(denial error) bool {
+	_, root := splitLocation(s.rules.canonicalRoot)
+	return errors.Is(denial, ErrRejected) && strings.Contains(denial.Error(), root+"/")
 }
 
 // isolate halves a rejected batch until the bad partition stands alone.
@@ -112,7 +121,6 @@ func (s *submission) resend(ctx context.Context, names []string, cause error) er
 	if len(rest) == 0 {
 		return nil
 	}
-	// Time has passed, so the rest may no longer be wanted.
 	if err := s.confirmTable(ctx); err != nil {
 		return err
 	}
@@ -121,10 +129,19 @@ func (s *submission) resend(ctx context.Context, names []string, cause error) er
 }
 
 func (s *submission) deliverHalves(ctx context.Context, names []string) error {
-	if err := s.deliver(ctx, names[:len(names)/2]); err != nil {
-		return err
+	for _, half := range [][]string{names[:len(names)/2], names[len(names)/2:]} {
+		if len(half) == 0 {
+			continue
+		}
+		half, err := s.stillWanted(half)
+		if err == nil {
+			err = s.deliver(ctx, half)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return s.deliver(ctx, names[len(names)/2:])
+	return nil
 }
 
 // verify asks the catalog about the names that have no outcome, and returns those that still lack the change.
