@@ -5,5 +5,8 @@ import "github.com/spf13/cobra"
 // subcommands are in the order of the help.
 var subcommands = []func(*app) *cobra.Command{
 	newDaemonCommand,
+	newStatusCommand,
+	newDoctorCommand,
+	newUndoCommand,
 	newVersionCommand,
 }

@@ -2,21 +2,17 @@ package report
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/golden"
 	"github.com/hivereconcile/hive-reconcile/internal/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files")
 
 func outcome(table string, change func(*runner.Outcome)) runner.Outcome {
 	o := runner.Outcome{Job: settings.DefaultJob, Result: reconcile.Result{
@@ -101,15 +97,7 @@ func TestGolden(t *testing.T) {
 		if err := errors.Join(textErr, jsonErr, SQL(&got, outcomes)); err != nil {
 			t.Fatal(err)
 		}
-		path := filepath.Join("testdata", name+".golden")
-		if *update {
-			if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if want, err := os.ReadFile(path); err != nil || got.String() != string(want) {
-			t.Errorf("%s differs (%v); if that is meant, run go test ./internal/report -update. Got:\n%s", path, err, &got)
-		}
+		golden.Check(t, name, got.String())
 	}
 }
 

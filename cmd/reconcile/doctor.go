@@ -1,0 +1,49 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hivereconcile/hive-reconcile/internal/doctor"
+	"github.com/hivereconcile/hive-reconcile/internal/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+)
+
+func newDoctorCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Say what is wrong with the set-up or a table",
+		Long: "Say which settings are in force, who we are and whether each server answers.\n" +
+			"With --table, also check its Flink settings and every partition's location.\n" +
+			"It changes nothing, and exits 4 if it finds something wrong.",
+		Example: `  reconcile doctor                 the settings and the servers
+  reconcile doctor --table db.t    those, and the table`,
+		Args: noArguments,
+	}
+	// It takes no filter, since a filter can hide a conflict.
+	load := bind(cmd, settings.Use{
+		Groups: []settings.Group{settings.Tables, settings.Layout, settings.Readiness, settings.Connections, settings.Load},
+		Also:   []string{"output"}, Except: []string{"batch-size"}, OneJob: true,
+	})
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		config, err := load()
+		if err != nil {
+			return err
+		}
+		ctx, cancel := runner.UntilStopped(cmd.Context(), a.stop)
+		defer cancel()
+		findings, err := doctor.Examine(ctx, config.Jobs[0], newLog(a.stderr, config.Process))
+		switch {
+		case ctx.Err() != nil:
+			return errors.New("interrupted before there was a diagnosis")
+		case err != nil:
+			return usageError(err)
+		}
+		if err := a.show(config, findings); err != nil || findings.Problems() == 0 {
+			return err
+		}
+		return exitWith(runner.ExitWorkFound)
+	}
+	return cmd
+}

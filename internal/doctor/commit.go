@@ -1,0 +1,195 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/flink"
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/terminal"
+)
+
+const restartJob = " Flink reads this when a job is submitted, so submit it again."
+
+// checkCommit finds the settings with which Flink never commits, or commits early.
+func (p *patient) checkCommit(ctx context.Context) error {
+	for _, problem := range p.Commit.Problems {
+		p.diagnoseProperty(problem)
+	}
+	if !p.Commit.Configured {
+		return nil
+	}
+	p.checkPolicy()
+	switch {
+	case !p.Commit.Understood():
+	case !p.Commit.ByPartitionTime:
+		p.checkProcessTimeDelay()
+	case p.Commit.CustomExtractor:
+		p.add(diagnosis{Check: "custom_extractor", Detail: "The time extractor is Java code that only Flink can run, so partition times went unchecked."})
+	default:
+		return p.checkPartitionTime(ctx)
+	}
+	return nil
+}
+
+func (p *patient) diagnoseProperty(problem flink.Problem) {
+	if problem.Property == flink.PatternProperty {
+		p.add(diagnosis{Check: "pattern_names_no_key", Problem: true, Fix: p.patternFix(),
+			Detail: fmt.Sprintf("Flink cannot tell the partitions' times from %s: %v.", problem.Property, problem.Err)})
+		return
+	}
+	p.add(diagnosis{Check: "bad_property", Problem: true, Fix: "Correct it with ALTER TABLE ... SET TBLPROPERTIES." + restartJob,
+		Detail: fmt.Sprintf("The property %s cannot be read: %v.", problem.Property, problem.Err)})
+}
+
+func (p *patient) checkPolicy() {
+	if p.Commit.Metastore || slices.ContainsFunc(p.Commit.Problems, func(bad flink.Problem) bool { return bad.Property == flink.PolicyProperty }) {
+		return
+	}
+	policies := p.Definition.Properties[flink.PolicyProperty]
+	detail := "No commit policy is metastore, so Flink writes directories and never registers them."
+	if p.Commit.Custom {
+		detail = "No commit policy is metastore, so Flink registers no partition unless the custom policy does."
+	}
+	p.add(diagnosis{Check: "no_metastore_policy", Problem: true, Detail: detail,
+		Fix: "Set " + property(flink.PolicyProperty, withMetastore(policies)) + "." + restartJob})
+}
+
+// withMetastore puts the policy first, so that a marker never comes before its partition.
+func withMetastore(policies string) string {
+	if strings.Contains(strings.ToLower(policies), "metastore") {
+		return policies
+	}
+	return strings.TrimRight("metastore,"+policies, ",")
+}
+
+// checkProcessTimeDelay is silent without markers, since seeing a partition early is this trigger's purpose.
+func (p *patient) checkProcessTimeDelay() {
+	period, timed := p.latestPeriod(p.Clock)
+	if timed && p.Commit.SuccessFile {
+		p.checkDelay(period.Length(), "its directory is created")
+	}
+}
+
+func (p *patient) checkPartitionTime(ctx context.Context) error {
+	// Flink infers nothing: without a pattern, the first value alone is the time.
+	pattern := cmp.Or(p.Commit.Pattern, "$"+p.Schema.Keys[0])
+	clock, err := partition.NewClock(p.Schema, pattern, p.Commit.Formatter, cmp.Or(p.Commit.Zone, time.UTC))
+	if err != nil {
+		return err
+	}
+	p.checkValuesParse(clock, pattern)
+	period, timed := p.latestPeriod(clock)
+	if !timed {
+		return nil
+	}
+	if key, length := p.Schema.IgnoredKey(period); key == "" {
+		p.checkDelay(period.Length(), "its start")
+	} else {
+		p.add(diagnosis{Check: "trigger_ignores_key", Problem: true,
+			Detail: fmt.Sprintf("The partition time is '%s', which ignores the key %s. All its values fall due at one moment, "+
+				"so a partition is committed either at its first row or long after its last.", pattern, key),
+			Fix: p.patternFix() + " The delay should then be at least " + flinkDuration(length) + "."})
+	}
+	return p.checkZone(ctx, clock)
+}
+
+func (p *patient) checkValuesParse(clock *partition.Clock, pattern string) {
+	var names []string
+	for _, values := range p.realValues() {
+		if _, timing := clock.Period(partition.Whole(values)); timing != partition.Timed {
+			names = append(names, partition.Name(p.Schema.Keys, values))
+		}
+	}
+	if slices.Sort(names); len(names) == 0 {
+		return
+	}
+	names = slices.Compact(names)
+	fix := p.patternFix()
+	if _, someParse := p.latestPeriod(clock); someParse {
+		fix = "Other values do parse, so have the job write only such values, or send the odd rows elsewhere."
+	}
+	p.add(diagnosis{Check: "pattern_does_not_parse", Problem: true, Items: names, Fix: fix, Detail: fmt.Sprintf(
+		"The partition time '%s' does not parse as %s for %s. A job fails when it comes to commit one of them.",
+		pattern, cmp.Or(p.Commit.Formatter, "yyyy-MM-dd[ HH:mm:ss]"), terminal.Count(len(names), "partition", "partitions"))})
+}
+
+func (p *patient) checkDelay(length time.Duration, from string) {
+	if p.Commit.Delay >= length {
+		return
+	}
+	effect := "a registered partition may still be growing"
+	if p.Commit.SuccessFile {
+		effect = cmp.Or(p.Commit.Marker, flink.DefaultMarker) + " does not mean that it is complete"
+	}
+	p.add(diagnosis{Check: "short_delay", Problem: true,
+		Detail: fmt.Sprintf("Flink commits a partition %s after %s, but a partition takes %s to fill, so %s.",
+			partition.FormatDuration(p.Commit.Delay), from, partition.FormatDuration(length), effect),
+		Fix: "Set " + property(flink.DelayProperty, flinkDuration(length)) + ", or longer if rows come late." + restartJob})
+}
+
+// realValues are those of the registered partitions and of the directories, so many come twice.
+func (p *patient) realValues() (all [][]string) {
+	for _, registered := range p.Partitions {
+		all = append(all, registered.Values)
+	}
+	for _, d := range p.directories {
+		all = append(all, d.values)
+	}
+	return all
+}
+
+// samples are the real values, last first. A table with none yet gets what its keys' names suggest.
+func (p *patient) samples() [][]string {
+	if all := p.realValues(); len(all) > 0 {
+		slices.Reverse(all)
+		return all
+	}
+	var guesses [][]string
+	for i, key := range p.Schema.Keys {
+		if !strings.Contains(p.Commit.Pattern, "$"+key) && (i > 0 || !p.Commit.ByPartitionTime) {
+			continue
+		}
+		for _, date := range []string{"2020-01-01", "20200101", "2020"} {
+			guess := slices.Repeat([]string{"01"}, len(p.Schema.Keys))
+			guess[i] = date
+			guesses = append(guesses, guess)
+		}
+	}
+	return guesses
+}
+
+// latestPeriod is that of the last sample that has one.
+func (p *patient) latestPeriod(clock *partition.Clock) (partition.Period, bool) {
+	_, period, timed := firstTimed(p.samples(), clock)
+	return period, timed
+}
+
+func firstTimed(samples [][]string, clock *partition.Clock) ([]string, partition.Period, bool) {
+	for _, values := range samples {
+		if period, timing := clock.Period(partition.Whole(values)); timing == partition.Timed {
+			return values, period, true
+		}
+	}
+	return nil, partition.Period{}, false
+}
+
+func property(name, value string) string { return fmt.Sprintf("'%s'='%s'", name, value) }
+
+// flinkDuration uses the one unit that Flink allows.
+func flinkDuration(d time.Duration) string {
+	switch {
+	case d%partition.Day == 0:
+		return fmt.Sprintf("%d d", d/partition.Day)
+	case d%time.Hour == 0:
+		return fmt.Sprintf("%d h", d/time.Hour)
+	case d%time.Minute == 0:
+		return fmt.Sprintf("%d min", d/time.Minute)
+	default:
+		return fmt.Sprintf("%d s", max(1, int64(d/time.Second)))
+	}
+}

@@ -1,0 +1,124 @@
+package doctor
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/report"
+	"github.com/hivereconcile/hive-reconcile/internal/terminal"
+)
+
+// bodyIndent is where the text after a verdict starts.
+const bodyIndent = len("  problem  ")
+
+// JSON writes the report as one line.
+func (r *Report) JSON(out io.Writer) error {
+	return terminal.PrintJSON(out, struct {
+		Version   int           `json:"version"`
+		Problems  int           `json:"problems"`
+		Settings  []setting     `json:"settings"`
+		SiteFiles []string      `json:"site_files"`
+		Servers   []server      `json:"servers"`
+		Diagnoses []diagnosis   `json:"diagnoses"`
+		Tables    []tableReport `json:"tables"`
+	}{report.Version, r.Problems(), r.settings, r.siteFiles, r.servers, r.setUp, r.tables})
+}
+
+// Text writes the report for a person.
+func (r *Report) Text(out io.Writer, style terminal.Style) error {
+	page := &terminal.Page{Style: style}
+	r.writeSettings(page)
+	if len(r.servers) > 0 {
+		page.Break()
+		page.Text(0, terminal.Bold, "Servers")
+	}
+	for _, s := range r.servers {
+		writeServer(page, s)
+	}
+	page.Break()
+	writeDiagnoses(page, r.setUp)
+	for _, t := range r.tables {
+		page.Break()
+		page.Title(t.Table, t.Location)
+		if writeDiagnoses(page, t.Diagnoses); len(t.Diagnoses) == 0 {
+			verdict(page, terminal.Green, "ok", "nothing is wrong with its settings, directories or locations")
+		}
+	}
+	page.Break()
+	if n := r.Problems(); n > 0 {
+		page.Text(0, terminal.Red, "Found "+terminal.Count(n, "problem", "problems")+".")
+	} else {
+		page.Text(0, terminal.Green, "Found nothing wrong.")
+	}
+	return page.Print(out)
+}
+
+func (r *Report) writeSettings(page *terminal.Page) {
+	page.Text(0, terminal.Bold, "Settings")
+	for _, s := range r.settings {
+		page.Line(2, page.Paint("", s.Name+": "+s.Value)+page.Paint(terminal.Dim, "  (from "+s.Source+")"))
+	}
+	if len(r.settings) == 0 {
+		page.Text(2, "", "all at their defaults")
+	}
+	page.Break()
+	page.Text(0, terminal.Bold, "Site files")
+	for _, file := range r.siteFiles {
+		page.Text(2, "", file)
+	}
+	if len(r.siteFiles) == 0 {
+		page.Paragraph(2, "none in force; HADOOP_CONF_DIR and HIVE_CONF_DIR, or --conf-dir, say where they are")
+	}
+}
+
+func writeServer(page *terminal.Page, s server) {
+	about := strings.TrimSpace(s.Service + " " + s.Address)
+	if s.Identity != "" {
+		about += fmt.Sprintf(", as %s (%s)", s.Identity, s.Security)
+	}
+	switch {
+	case s.Error != "":
+		verdict(page, terminal.Red, "problem", about)
+		page.Paragraph(bodyIndent, s.Error)
+	case s.Address == "":
+		verdict(page, terminal.Cyan, "note", about)
+		page.Paragraph(bodyIndent, "The site files lead to no default NameNode, so none was asked. With --table, the table's own is.")
+	default:
+		verdict(page, terminal.Green, "ok", about)
+	}
+}
+
+func writeDiagnoses(page *terminal.Page, diagnoses []diagnosis) {
+	for i, d := range diagnoses {
+		if i > 0 {
+			page.Break()
+		}
+		if d.Problem {
+			verdict(page, terminal.Red, "problem", d.Detail)
+		} else {
+			verdict(page, terminal.Cyan, "note", d.Detail)
+		}
+		shown := d.Items
+		if d.SQL == "" {
+			shown = shown[:terminal.Shown(len(shown))]
+		}
+		for _, item := range shown {
+			page.Labelled(bodyIndent, "", "- ", item)
+		}
+		page.More(bodyIndent, len(d.Items)-len(shown))
+		if d.Fix != "" {
+			page.Labelled(bodyIndent-len("fix: "), terminal.Bold, "fix: ", d.Fix)
+		}
+		if d.SQL != "" {
+			page.Break()
+			for line := range strings.SplitSeq(d.SQL, "\n") {
+				page.Text(0, "", line)
+			}
+		}
+	}
+}
+
+func verdict(page *terminal.Page, colour terminal.Colour, label, text string) {
+	page.Labelled(2, colour, terminal.Pad(label, bodyIndent-2), text)
+}

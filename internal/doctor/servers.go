@@ -1,0 +1,126 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+)
+
+const (
+	metastoreService  = "metastore"
+	hiveServerService = "hiveserver"
+	hdfsService       = "hdfs"
+
+	// probeTimeout stands in for the default --timeout, since someone is waiting for the answer.
+	probeTimeout = 20 * time.Second
+)
+
+// server is how one server answered. Without an address, it is not set up.
+type server struct {
+	Service  string `json:"service"`
+	Address  string `json:"address"`
+	Identity string `json:"identity"`
+	Security string `json:"security"`
+	// Error names the cause and the fix, and is "" if the server answers.
+	Error string `json:"error"`
+}
+
+func (s server) failing(err error) server {
+	if err != nil {
+		s.Error = settings.Redact(err.Error())
+	}
+	return s
+}
+
+// probeServers asks all servers at once, each on its own, so that failover hides none.
+func probeServers(ctx context.Context, job settings.Job, site *sitefiles.Site) []server {
+	connection := job.Connection
+	if !slices.ContainsFunc(job.Given, func(given settings.Given) bool { return given.Name == "timeout" }) {
+		connection.Timeout = probeTimeout
+	}
+	var probes []func() server
+	if len(connection.Metastores) > 0 || connection.HiveServer == "" {
+		for _, one := range eachMetastore(connection) {
+			probes = append(probes, func() server { return probeCatalog(ctx, metastoreService, one) })
+		}
+	}
+	if connection.HiveServer != "" {
+		sqlOnly := connection
+		sqlOnly.Metastores = nil
+		probes = append(probes, func() server { return probeCatalog(ctx, hiveServerService, sqlOnly) })
+	}
+	probes = append(probes, func() server { return probeStorage(ctx, connection, site) })
+
+	servers := make([]server, len(probes))
+	var all sync.WaitGroup
+	for i, probe := range probes {
+		all.Go(func() { servers[i] = probe() })
+	}
+	all.Wait()
+	return servers
+}
+
+func eachMetastore(connection settings.Connection) (each []settings.Connection) {
+	connection.HiveServer = ""
+	catalog, err := runner.NewCatalog(connection)
+	if err != nil {
+		return []settings.Connection{connection} // its probe reports the error
+	}
+	defer catalog.Close()
+	for _, address := range catalog.Endpoints()[0].Addresses {
+		connection.Metastores = []string{strings.TrimPrefix(address, "thrift://")}
+		each = append(each, connection)
+	}
+	return each
+}
+
+func probeCatalog(ctx context.Context, service string, connection settings.Connection) server {
+	catalog, err := runner.NewCatalog(connection)
+	if err != nil {
+		return server{Service: service}.failing(err)
+	}
+	defer catalog.Close()
+	err = catalog.Ping(ctx)
+	endpoint := catalog.Endpoints()[0]
+	return server{Service: service, Address: strings.Join(endpoint.Addresses, ","), Identity: endpoint.Identity, Security: endpoint.Security}.failing(err)
+}
+
+// probeStorage asks the default file system, or, where that is a mount table, the one that holds the warehouse.
+func probeStorage(ctx context.Context, connection settings.Connection, site *sitefiles.Site) server {
+	s := server{Service: hdfsService}
+	storage, err := runner.NewStorage(connection)
+	if err != nil {
+		return s.failing(err)
+	}
+	defer storage.Close()
+	location, err := storage.Canonical("/")
+	if err != nil {
+		location, err = storage.Canonical(cmp.Or(site.Get("metastore.warehouse.dir", "hive.metastore.warehouse.dir"), "/user/hive/warehouse"))
+	}
+	s.Security = "no authentication"
+	if strings.EqualFold(site.Get("hadoop.security.authentication"), "kerberos") {
+		s.Security = "Kerberos"
+	}
+	var loginErr error
+	s.Identity, loginErr = storage.User(ctx)
+	if err != nil || strings.HasPrefix(location, "file:") {
+		// Tables may still name a NameNode outright, so there is nothing to ask and nothing wrong.
+		return s.failing(loginErr)
+	}
+	if s.Address = location; loginErr != nil {
+		return s.failing(loginErr)
+	}
+	if _, err = storage.Stat(ctx, location); errors.Is(err, fs.ErrNotExist) {
+		return s
+	}
+	return s.failing(err)
+}

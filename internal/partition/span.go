@@ -1,0 +1,56 @@
+package partition
+
+import (
+	"regexp"
+	"slices"
+	"time"
+)
+
+// Wall returns what a clock in the time's own zone shows, as a time in UTC, where every day has 24 hours.
+func Wall(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.Add(time.Duration(offset) * time.Second).UTC()
+}
+
+// Length is the period's length on the wall clock.
+func (p Period) Length() time.Duration { return Wall(p.End).Sub(Wall(p.Start)) }
+
+// IgnoredKey returns a key named for an hour or a minute that would divide the
+// period but has no part in it, and the length that the key stands for.
+func (s *Schema) IgnoredKey(period Period) (key string, length time.Duration) {
+	for i, name := range s.Keys {
+		switch {
+		case period.Uses(i):
+		case slices.Contains(hourKeys, name) && period.Length() > time.Hour:
+			return name, time.Hour
+		case slices.Contains(minuteKeys, name) && period.Length() == time.Hour:
+			return name, time.Minute
+		}
+	}
+	return "", 0
+}
+
+// SkipsTimes reports whether the conditions can leave out a time between two
+// that they admit, as hour=02 does. The period says which keys spell the time.
+func (f *Filter) SkipsTimes(period Period) bool {
+	coarserVaries := false
+	for key := range f.schema.Keys {
+		if !period.Uses(key) {
+			continue
+		}
+		pinned := false
+		for _, c := range f.conditions {
+			if c.key == key && (coarserVaries || !c.isRange()) {
+				return true
+			}
+			pinned = pinned || c.key == key && c.operator == "=" && c.glob == nil
+		}
+		coarserVaries = coarserVaries || !pinned
+	}
+	return false
+}
+
+// isRange reports whether the values that meet the condition follow one another.
+func (c *condition) isRange() bool {
+	return c.operator != "!=" && (c.glob == nil || c.glob.String() == "(?s)^"+regexp.QuoteMeta(c.value)+".*$")
+}

@@ -1,0 +1,81 @@
+package status
+
+import (
+	"slices"
+
+	"github.com/hivereconcile/hive-reconcile/internal/terminal"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// state is what a partition, or a cell of several, is in. A greater one is worse.
+type state int
+
+const (
+	// nothing is a cell outside the table's span, or a table with no partitions.
+	nothing state = iota
+	registered
+	unchecked
+	unmarked
+	waiting
+	held
+	gap
+	missing
+	dangling
+	conflict
+	unreadable
+	stateCount
+)
+
+// look is how a state is shown.
+type look struct {
+	name, symbol string
+	colour       terminal.Colour
+	// one and many follow a count, and say why the state matters.
+	one, many string
+	// rare says that the legend has the state only where it occurs.
+	rare bool
+}
+
+var looks = [stateCount]look{
+	nothing:    {name: "", symbol: " "},
+	registered: {name: "registered", symbol: "#", colour: terminal.Green},
+	unchecked: {"unchecked", "?", terminal.Cyan,
+		"partition is registered at a location that could not be checked", "partitions are registered at locations that could not be checked", true},
+	unmarked: {"unmarked", "u", terminal.Blue,
+		"partition has no success marker: queries see it, but jobs that wait for the marker do not start",
+		"partitions have no success marker: queries see them, but jobs that wait for the marker do not start", false},
+	waiting: {"waiting", "~", terminal.Cyan,
+		"directory is not ready, so no query sees it yet; a later run registers it", "directories are not ready, so no query sees them yet; a later run registers them", false},
+	held: {"held", "h", terminal.Cyan, "directory is on hold, so no run registers what it holds", "directories are on hold, so no run registers what they hold", true},
+	gap:  {name: "gap", symbol: ".", colour: terminal.Magenta},
+	missing: {"missing", "+", terminal.Yellow,
+		"partition is on HDFS and ready, but not in the metastore, so no query sees it",
+		"partitions are on HDFS and ready, but not in the metastore, so no query sees them", false},
+	dangling:   {"dangling", "x", terminal.Red, "partition has no directory, so queries find no rows there", "partitions have no directory, so queries find no rows there", false},
+	conflict:   {"conflict", "!", terminal.Red, "partition is in conflict, and no run will settle that", "partitions are in conflict, and no run will settle that", false},
+	unreadable: {"unreadable", "E", terminal.Red, "directory could not be read, so what it holds is unknown", "directories could not be read, so what they hold is unknown", true},
+}
+
+func (s state) MarshalText() ([]byte, error) { return []byte(looks[s].name), nil }
+
+// worstFirst are the states that a partition or a cell can be in.
+func worstFirst() (states []state) {
+	for s := registered; s < stateCount; s++ {
+		states = append(states, s)
+	}
+	slices.Reverse(states)
+	return states
+}
+
+// stateOf is nothing for a finding that does not decide whether queries see a partition.
+func stateOf(reason reconcile.Reason) state {
+	if reason.Waits() {
+		return waiting
+	}
+	return statesByReason[reason]
+}
+
+var statesByReason = map[reconcile.Reason]state{
+	reconcile.ReasonUnchecked: unchecked, reconcile.ReasonUnmarked: unmarked, reconcile.ReasonHeld: held,
+	reconcile.ReasonDangling: dangling, reconcile.ReasonConflict: conflict, reconcile.ReasonUnreadable: unreadable,
+}
