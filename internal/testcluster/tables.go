@@ -106,7 +106,7 @@ func (c *Cluster) CreateTable(t T, table Table) Table {
 		table.Location = c.URI(warehouse + "/" + table.DB + ".db/" + table.Name)
 	}
 	c.WithMetastore(t, func(ctx context.Context, client *MetastoreClient) error {
-		return client.CreateTable(ctx, table.thrift())
+		return createTable(ctx, client, table.thrift())
 	})
 	return table
 }

@@ -51,11 +51,28 @@ func getTable(ctx context.Context, client *MetastoreClient, db, name string) (*h
 	request.DbName, request.TblName = db, name
 	request.Capabilities = &hms.ClientCapabilities{Values: []hms.ClientCapability{hms.ClientCapability_INSERT_ONLY_TABLES}}
 	result, err := client.GetTableReq(ctx, request)
-	if app, ok := errors.AsType[thrift.TApplicationException](err); ok && app.TypeId() == thrift.UNKNOWN_METHOD {
+	if unknownMethod(err) {
 		return client.GetTable(ctx, db, name)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return result.Table, nil
+}
+
+// createTable claims to handle transactional tables, on the servers that ask.
+func createTable(ctx context.Context, client *MetastoreClient, table *hms.Table) error {
+	if table.Parameters["transactional"] == "true" {
+		request := hms.NewCreateTableRequest()
+		request.Table, request.ProcessorCapabilities = table, []string{"HIVEFULLACIDWRITE", "HIVEMANAGEDINSERTWRITE"}
+		if err := client.CreateTableReq(ctx, request); !unknownMethod(err) {
+			return err
+		}
+	}
+	return client.CreateTable(ctx, table)
+}
+
+func unknownMethod(err error) bool {
+	app, ok := errors.AsType[thrift.TApplicationException](err)
+	return ok && app.TypeId() == thrift.UNKNOWN_METHOD
 }
