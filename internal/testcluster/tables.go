@@ -102,7 +102,8 @@ func (c *Cluster) CreateTable(t T, table Table) Table {
 	if table.Columns == nil {
 		table.Columns = []string{"id int"}
 	}
-	if table.Location == "" && table.Type != View {
+	// A view gets one too: this client cannot leave it out, and Spark fails on an empty one.
+	if table.Location == "" {
 		table.Location = c.URI(warehouse + "/" + table.DB + ".db/" + table.Name)
 	}
 	c.WithMetastore(t, func(ctx context.Context, client *MetastoreClient) error {
@@ -169,7 +170,8 @@ func (c *Cluster) AddPartition(t T, table Table, location string, values ...stri
 func (c *Cluster) AddPartitions(t T, table Table, partitions []Partition) {
 	t.Helper()
 	stored := c.GetTable(t, table)
-	for batch := range slices.Chunk(partitions, 1000) {
+	const atOnce = 200 // Hive 4 inserts a batch in one statement, and Derby overflows its stack on a long one
+	for batch := range slices.Chunk(partitions, atOnce) {
 		request := hms.NewAddPartitionsRequest()
 		request.DbName, request.TblName, request.NeedResult_ = stored.DbName, stored.TableName, false
 		for _, p := range batch {
