@@ -47,6 +47,8 @@ type Case struct {
 	Only     bool `yaml:"only_these_findings"`
 	// Says are texts that the output must hold.
 	Says []string
+	// Respelled maps a name as a SQL engine stores it to its name in Added. Only a Route sets it.
+	Respelled map[string]string `yaml:"-"`
 }
 
 //go:embed cases/*.yaml

@@ -53,13 +53,10 @@ func layOut(t *testing.T, cluster *testcluster.Cluster, database string, c Case)
 func (s *scene) createTable(t *testing.T, database string) {
 	table := testcluster.Table{
 		DB: database, Name: strings.ReplaceAll(s.Name, "-", "_"), Type: s.Kind, Keys: s.Keys, Properties: s.Properties,
-		SerdeParameters: map[string]string{}, Format: testcluster.Format{Input: s.InputFormat},
+		SerdeParameters: map[string]string{}, Format: testcluster.Format{Input: s.InputFormat}, Location: s.at(s.Location),
 	}
 	for name, value := range s.Serde {
 		table.SerdeParameters[name] = s.expand(value)
-	}
-	if s.Kind != testcluster.View {
-		table.Location = s.at(s.Location)
 	}
 	s.table = s.cluster.CreateTable(t, table)
 	var partitions []testcluster.Partition
@@ -107,7 +104,7 @@ func (s *scene) writeFiles(t *testing.T) {
 func (s *scene) state(t *testing.T) state {
 	now := state{map[string]testcluster.Partition{}, map[string]testcluster.File{}}
 	for _, p := range s.cluster.Partitions(t, s.table) {
-		now.partitions[p.Name] = p
+		now.partitions[cmp.Or(s.Respelled[p.Name], p.Name)] = p
 	}
 	for relative, file := range s.cluster.Snapshot(t, s.base) {
 		if file.Dir {
