@@ -1,6 +1,6 @@
 //go:build slow
 
-// Package flink_test has a real Flink job lose a commit, and the binary finish it.
+// Package flink_test runs the binary on what a real Flink leaves behind.
 package flink_test
 
 import (
@@ -20,6 +20,8 @@ var (
 	pom string
 	//go:embed testdata/LoseCommit.java
 	jobSource string
+
+	flink = testcluster.Distribution{Name: "flink-1.20", Java: 8, POM: pom}
 )
 
 const (
@@ -28,9 +30,15 @@ const (
 	current   = "dt=2020-08-29/hour=04"
 )
 
-func TestCommitThatFlinkLostIsFinished(t *testing.T) {
+func TestFlink(t *testing.T) {
 	// Flink's Hive connector cannot talk to a metastore of version 4.
 	c := testcluster.Shared(t).WithOwnMetastore(t, testcluster.MetastoreOptions{Distribution: testcluster.Hive2})
+	hive := c.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Hive2})
+	t.Run("a lost commit is finished", func(t *testing.T) { lostCommit(t, c, hive) })
+	t.Run("a generic table is rebuilt", func(t *testing.T) { genericTables(t, c, hive) })
+}
+
+func lostCommit(t *testing.T, c *testcluster.Cluster, hive *testcluster.SQLServer) {
 	table := c.CreateTable(t, testcluster.Table{
 		Type: testcluster.Managed, Format: testcluster.Parquet, Keys: []string{"dt string", "hour string"},
 		Properties: map[string]string{
@@ -42,7 +50,6 @@ func TestCommitThatFlinkLostIsFinished(t *testing.T) {
 		},
 	})
 	job := startJob(t, c, table)
-	hive := c.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Hive2})
 	if failures := strings.Count(job.Log(), "outage while committing [2020-08-29, 02]"); failures != 2 {
 		t.Fatalf("Flink tried to commit hour 02 %d times, want 2:\n%s", failures, job.Log())
 	}
@@ -64,7 +71,6 @@ func TestCommitThatFlinkLostIsFinished(t *testing.T) {
 
 // startJob returns once the job has committed the hour after the lost one, and has finished a file in the current one.
 func startJob(t *testing.T, c *testcluster.Cluster, table testcluster.Table) *testcluster.Server {
-	flink := testcluster.Distribution{Name: "flink-1.20", Java: 8, POM: pom}
 	classes, err := flink.Compile(t.Context(), "LoseCommit", jobSource)
 	if err != nil {
 		t.Fatal(err)
