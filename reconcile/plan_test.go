@@ -209,3 +209,19 @@ func TestAnIdleRunBySQLLooksUpAHundredLocations(t *testing.T) {
 	w.write("n=999/f").run(reconcile.Options{})
 	same(t, "lookups before an add", located-100, 150)
 }
+
+func TestSlowNameFetchesGoSideBySide(t *testing.T) {
+	const lost = "dt=2020-08-28/hour=03"
+	w := tenDays(t, nil, lost)
+	var others sync.WaitGroup
+	others.Add(2)
+	w.catalog = watchedCatalog{Catalog: w.tables, names: func(values []string) {
+		if values[0] == "2020-08-28" {
+			w.now = w.now.Add(time.Second)
+			return
+		}
+		others.Done()
+		others.Wait() // for ever, unless both are under way
+	}}
+	same(t, "added", names(w.run(reconcile.Options{Since: "2020-08-28"}).Added), []string{lost})
+}

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/partition"
 )
 
 const (
+	serialFetchTime   = 100 * time.Millisecond
 	concurrentFetches = 4
 	// A layout is guessed from at most so many stray directories, followed so deep.
 	layoutSamples, layoutSampleDepth = 3, 8
@@ -62,16 +64,24 @@ func (r *run) checkRoot(ctx context.Context, rootErr error) error {
 	return err
 }
 
+// fetchNames makes one fetch after another while they are quick, since a further connection costs a metastore more than several.
 func (r *run) fetchNames(ctx context.Context, specs [][]string) ([]registration, error) {
 	parts := make([][]string, len(specs))
-	err := concurrently(ctx, len(specs), concurrentFetches, func(ctx context.Context, i int) (err error) {
+	fetch := func(ctx context.Context, i int) (err error) {
 		spec := specs[i]
 		for len(spec) > 0 && spec[len(spec)-1] == "" {
 			spec = spec[:len(spec)-1]
 		}
 		parts[i], err = r.catalog.PartitionNames(ctx, r.table, spec)
 		return err
-	})
+	}
+	done := 0
+	for started := r.now(); done < len(specs) && r.now().Sub(started) < serialFetchTime; done++ {
+		if err := fetch(ctx, done); err != nil {
+			return nil, err
+		}
+	}
+	err := concurrently(ctx, len(specs)-done, concurrentFetches, func(ctx context.Context, i int) error { return fetch(ctx, done+i) })
 	if err != nil {
 		return nil, err
 	}
