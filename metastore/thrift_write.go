@@ -50,10 +50,10 @@ func newPartition(table *hms.Table, p reconcile.NewPartition) *hms.Partition {
 	result.DbName, result.TableName, result.CatName = table.DbName, table.TableName, table.CatName
 	result.Values, result.Sd = p.Values, &storage
 	// With all of these the server does not list the directory. The row count is unknown.
-	result.Parameters = map[string]string{
-		"numFiles":             strconv.Itoa(p.Files),
-		"totalSize":            strconv.FormatInt(p.Bytes, 10),
-		"numFilesErasureCoded": strconv.Itoa(p.ErasureCodedFiles),
+	result.Parameters = map[string]string{"numFiles": strconv.Itoa(p.Files), "totalSize": strconv.FormatInt(p.Bytes, 10)}
+	// A server from before catalogs has no use for a zero here, and each parameter is a row to insert.
+	if table.CatName != nil || p.ErasureCodedFiles > 0 {
+		result.Parameters["numFilesErasureCoded"] = strconv.Itoa(p.ErasureCodedFiles)
 	}
 	return result
 }
