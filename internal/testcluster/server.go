@@ -131,6 +131,16 @@ func (s *Server) Signal(signal os.Signal) error {
 	return s.process.Signal(signal)
 }
 
+// Pid is the running server's process id, or 0.
+func (s *Server) Pid() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.process == nil {
+		return 0
+	}
+	return s.process.Pid
+}
+
 // Log returns all that the server has printed.
 func (s *Server) Log() string {
 	text, err := os.ReadFile(s.logFile)
