@@ -42,7 +42,7 @@ func newStatusCommand(a *app) *cobra.Command {
 		if err != nil {
 			return usageError(err)
 		}
-		defer servers.Close()
+		defer func() { _ = servers.Close() }()
 		ctx, cancel := runner.UntilStopped(cmd.Context(), a.stop)
 		defer cancel()
 		pictures := status.Take(ctx, servers, status.Request{Job: job, Days: config.Days, Now: time.Now()}, newLog(a.stderr, config.Process))

@@ -49,7 +49,7 @@ func newUndoCommand(a *app) *cobra.Command {
 		if err != nil {
 			return usageError(err)
 		}
-		defer servers.Close()
+		defer func() { _ = servers.Close() }()
 		result := undo.Run(cmd.Context(), servers, saved, undo.Options{
 			DryRun: job.Options.DryRun, BatchSize: job.Options.BatchSize, Stop: a.stop, Log: newLog(a.stderr, config.Process),
 		})

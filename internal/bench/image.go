@@ -88,11 +88,11 @@ func (n *namespace) writeXML(file, empty string) error {
 		return err
 	}
 	w := bufio.NewWriter(out)
-	w.WriteString(strings.Replace(head, fmt.Sprint(">", firstBlock, "<"), fmt.Sprint(">", firstBlock+len(n.inodes), "<"), 1))
+	fmt.Fprint(w, strings.Replace(head, fmt.Sprint(">", firstBlock, "<"), fmt.Sprint(">", firstBlock+len(n.inodes), "<"), 1))
 	n.writeInodes(w)
-	w.WriteString(middle + "<INodeDirectorySection>")
+	fmt.Fprint(w, middle + "<INodeDirectorySection>")
 	n.writeDirectories(w)
-	w.WriteString(tail)
+	fmt.Fprint(w, tail)
 	return errors.Join(w.Flush(), out.Close())
 }
 
@@ -107,11 +107,11 @@ func (n *namespace) writeInodes(w *bufio.Writer) {
 				"<blocks><block><id>%d</id><genstamp>%d</genstamp><numBytes>%d</numBytes></block></blocks>",
 				128<<20, firstBlock+i, firstStamp, fileBytes)
 		} else {
-			w.WriteString("<type>DIRECTORY</type><nsquota>-1</nsquota><dsquota>-1</dsquota>")
+			fmt.Fprint(w, "<type>DIRECTORY</type><nsquota>-1</nsquota><dsquota>-1</dsquota>")
 		}
-		w.WriteString("</inode>\n")
+		fmt.Fprint(w, "</inode>\n")
 	}
-	w.WriteString("</INodeSection>")
+	fmt.Fprint(w, "</INodeSection>")
 }
 
 func (n *namespace) writeDirectories(w *bufio.Writer) {
@@ -125,6 +125,6 @@ func (n *namespace) writeDirectories(w *bufio.Writer) {
 		for _, child := range node.children {
 			fmt.Fprintf(w, "<child>%d</child>", rootInode+child)
 		}
-		w.WriteString("</directory>\n")
+		fmt.Fprint(w, "</directory>\n")
 	}
 }

@@ -33,7 +33,7 @@ func parseOptions() (o options, err error) {
 	flag.IntVar(&o.tables, "tables", 1000, "tables in the row of that name")
 	flag.IntVar(&o.repeats, "repeats", 9, "runs of each contender; tables and register get a third, and added latency a third again")
 	flag.DurationVar(&o.latency, "latency", time.Millisecond, "what a second pass, which also counts calls, adds to each reply; 0 leaves it out")
-	flag.DurationVar(&o.limit, "limit", 15*time.Second, "repeat an engine on a row only until its runs have taken this long; 0 is no limit")
+	flag.DurationVar(&o.limit, "limit", 15*time.Second, "repeat an engine on a check only until its runs have taken this long; 0 is no limit")
 	flag.DurationVar(&o.settle, "settle", 5*time.Second, "wait up to this long before each run for the machine to be idle")
 	flag.StringVar(&o.scratch, "scratch", "/dev/shm", "the folder for the trees of scale")
 	flag.BoolVar(&o.keep, "keep", false, "leave the last servers up at the end, for profiling, until interrupted")

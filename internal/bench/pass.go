@@ -67,7 +67,8 @@ func (p *pass) runRow(ctx context.Context, r row) ([]series, error) {
 			}
 			return p.run(ctx, p.contenders[name], r.job, p.settle)
 		}}
-		if _, isEngine := p.contenders[name].(engine); isEngine {
+		// Each registration slows the next, so there everyone takes every turn.
+		if _, isEngine := p.contenders[name].(engine); isEngine && !r.long {
 			e.limit = p.limit
 		}
 		entrants = append(entrants, e)

@@ -62,7 +62,7 @@ func Examine(ctx context.Context, job settings.Job, log *slog.Logger) (*Report, 
 	}
 	servers, err := runner.Connect(job.Connection)
 	if err == nil {
-		defer servers.Close()
+		defer func() { _ = servers.Close() }()
 	}
 	if err != nil || !r.canReadTables() {
 		r.setUp = append(r.setUp, diagnosis{Check: "not_examined", Detail: "No table is examined until the servers answer."})

@@ -5,7 +5,6 @@ package sql
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -128,14 +127,6 @@ func (e engine) registered(t *testing.T, table testcluster.Table) map[string]str
 		found[strings.Join(p.Values, ",")] = strings.TrimPrefix(p.Location, table.Location+"/")
 	}
 	return found
-}
-
-func (r tableReport) finding(reason string) string {
-	i := slices.IndexFunc(r.Findings, func(f struct{ Reason, Path, Detail string }) bool { return f.Reason == reason })
-	if i < 0 {
-		return ""
-	}
-	return r.Findings[i].Detail
 }
 
 func same(t *testing.T, what string, got, want any) {
