@@ -90,6 +90,7 @@ func (a *applier) register(ctx context.Context, batch []step, asOf time.Time) ([
 		},
 		stillWanted: func(names []string) ([]string, error) { return a.confirmAdds(ctx, names, adds, asOf) },
 		holds:       func(at place) bool { return !at.unregistered },
+		sideBySide:  !a.table.ChangesBySQL,
 	})
 	standing := batch[:0]
 	for _, s := range batch {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -178,4 +181,50 @@ func TestAPanicReachesTheCaller(t *testing.T) {
 		}
 	}()
 	w.run(reconcile.Options{})
+}
+
+func TestTheHalvesOfALargeBatchFareOnTheirOwn(t *testing.T) {
+	const size = 500
+	var files []string
+	for i := range size {
+		files = append(files, fmt.Sprintf("d=%d/f", i))
+	}
+	type fate func(send func() ([]string, error)) ([]string, error)
+	fates := map[string]fate{
+		"added":    func(send func() ([]string, error)) ([]string, error) { return send() },
+		"rejected": func(func() ([]string, error)) ([]string, error) { return nil, reconcile.ErrRejected },
+		"lost":     func(func() ([]string, error)) ([]string, error) { return nil, io.EOF },
+		"unanswered": func(send func() ([]string, error)) ([]string, error) {
+			_, _ = send()
+			return nil, io.EOF
+		},
+		"denied": func(func() ([]string, error)) ([]string, error) { return nil, fs.ErrPermission },
+	}
+	for older := range fates {
+		for newer := range fates {
+			t.Run(older+" and "+newer, func(t *testing.T) {
+				t.Parallel()
+				var calls atomic.Int32
+				var both sync.WaitGroup
+				both.Add(2)
+				w := newWorld(t, []string{"d int"}, nil).write(files...)
+				w.catalog = watchedCatalog{Catalog: w.tables, add: func(batch []reconcile.NewPartition, send func() ([]string, error)) ([]string, error) {
+					if calls.Add(1) > 2 {
+						return send()
+					}
+					both.Done()
+					if both.Wait(); batch[0].Name == "d=0" {
+						return fates[older](send)
+					}
+					return fates[newer](send)
+				}}
+				result, err := w.try(t.Context(), reconcile.Options{})
+				same(t, "reported", slices.Sorted(slices.Values(names(result.Added))), w.partitions())
+				same(t, "it failed", err != nil, len(result.Added) < size)
+				if err != nil && older != "denied" && newer != "denied" {
+					t.Error(err)
+				}
+			})
+		}
+	}
 }

@@ -41,7 +41,7 @@ type Options struct {
 	DropDangling bool
 	// MaxDrop and MaxAdd refuse a larger plan; nil is 100 drops and any number of adds.
 	MaxDrop, MaxAdd *int
-	// BatchSize is the number of partitions in one call; 0 is 1,000.
+	// BatchSize is the number of partitions that are registered together; 0 is 1,000.
 	BatchSize int
 
 	// Stop, once closed, ends the run after the batch in flight. Cancelling the

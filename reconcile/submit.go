@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,12 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/throttle"
 )
 
-// maxResends bounds how often one batch is sent again after getting no answer.
-const maxResends = 3
+const (
+	// maxResends bounds how often one batch is sent again after getting no answer.
+	maxResends = 3
+	// sideBySideFrom is the size at which a batch gains more from a second connection than that costs.
+	sideBySideFrom = 500
+)
 
 var resendBackoff = throttle.Backoff{First: 200 * time.Millisecond, Max: 5 * time.Second}
 
@@ -27,6 +32,8 @@ type change struct {
 	holds func(at place) bool
 	// piecemeal says that a rejected call may have changed some of its partitions.
 	piecemeal bool
+	// sideBySide lets a large batch go as two calls at once. A metastore works through each call on one thread.
+	sideBySide bool
 }
 
 // outcome is what became of one partition. The zero outcome means "not done".
@@ -51,6 +58,9 @@ type submission struct {
 // submit returns the outcomes that are known even if it fails.
 func (a *applier) submit(ctx context.Context, names []string, c change) (map[string]outcome, error) {
 	s := &submission{applier: a, change: c, outcomes: make(map[string]outcome, len(names))}
+	if c.sideBySide && len(names) >= sideBySideFrom {
+		return s.outcomes, s.deliverSideBySide(ctx, names)
+	}
 	return s.outcomes, s.deliver(ctx, names)
 }
 
@@ -59,6 +69,44 @@ func (s *submission) deliver(ctx context.Context, names []string) error {
 		return nil
 	}
 	changed, err := s.send(names)
+	return s.settle(ctx, names, changed, err)
+}
+
+// deliverSideBySide sends both halves at once, and sees what failed through as one call.
+func (s *submission) deliverSideBySide(ctx context.Context, names []string) error {
+	parts := halves(names)
+	var changed [2][]string
+	var errs [2]error
+	err := concurrently(ctx, 2, 2, func(_ context.Context, i int) error {
+		changed[i], errs[i] = s.send(parts[i])
+		return nil
+	})
+	var failed []string
+	var cause error
+	for i, part := range parts {
+		if errs[i] == nil {
+			err = cmp.Or(s.settle(ctx, part, changed[i], nil), err)
+		} else if failed = append(failed, part...); cause == nil || answered(cause) && !answered(errs[i]) {
+			cause = errs[i]
+		}
+	}
+	if cause == nil {
+		return err
+	}
+	return cmp.Or(s.settle(ctx, failed, nil, cause), err)
+}
+
+// answered tells a change that the server declined from one whose outcome is unknown.
+func answered(err error) bool {
+	return errors.Is(err, ErrRejected) || errors.Is(err, ErrNoSuchTable) || errors.Is(err, fs.ErrPermission)
+}
+
+func halves(names []string) [2][]string {
+	return [2][]string{names[:len(names)/2], names[len(names)/2:]}
+}
+
+// settle acts on what became of one call.
+func (s *submission) settle(ctx context.Context, names, changed []string, err error) error {
 	switch {
 	case err == nil:
 		for _, name := range changed {
@@ -129,7 +177,7 @@ func (s *submission) resend(ctx context.Context, names []string, cause error) er
 }
 
 func (s *submission) deliverHalves(ctx context.Context, names []string) error {
-	for _, half := range [][]string{names[:len(names)/2], names[len(names)/2:]} {
+	for _, half := range halves(names) {
 		if len(half) == 0 {
 			continue
 		}

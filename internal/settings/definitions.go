@@ -149,7 +149,7 @@ var definitions = []Definition{
 		scalar(between(1, 256), func(t *target) *int { return &t.Concurrency })},
 	{"connections", Load, "N", "", "connections to each server (default: 8 to a NameNode, 4 to the others)", perJob,
 		scalar(between(1, 256), func(t *target) *int { return &t.Connection.Connections })},
-	{"batch-size", Load, "N", "1000", "partitions in one call", perJob,
+	{"batch-size", Load, "N", "1000", "partitions that are registered together", perJob,
 		scalar(between(1, 100000), func(t *target) *int { return &t.Options.BatchSize })},
 	{"rate-limit", Load, "N", "0", "calls a second to the catalog, and to HDFS; 0 is no limit", perJob,
 		scalar(parseRate, func(t *target) *float64 { return &t.Connection.RateLimit })},
