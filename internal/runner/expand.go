@@ -67,11 +67,6 @@ func matches(pattern, name string) bool {
 	return matched
 }
 
-// UnknownTable is the error for a table that does not exist, with the names near it.
-func UnknownTable(ctx context.Context, lister Lister, table string) error {
-	return newNames(lister).unknown(ctx, table)
-}
-
 // names asks for each listing once, also if it fails.
 type names struct {
 	lister   Lister

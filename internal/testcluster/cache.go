@@ -10,8 +10,8 @@ import (
 	"syscall"
 )
 
-// CacheDir is where downloads and builds are kept between runs: $TESTCLUSTER_CACHE, or a folder in the user's cache.
-func CacheDir() (string, error) {
+// cacheDir is where downloads and builds are kept between runs: $TESTCLUSTER_CACHE, or a folder in the user's cache.
+func cacheDir() (string, error) {
 	if dir := os.Getenv("TESTCLUSTER_CACHE"); dir != "" {
 		return filepath.Abs(dir)
 	}
@@ -45,7 +45,7 @@ func Cached(name string, fill func(dir string) error) (string, error) {
 
 // locked calls use on a path in the cache while no other process does, and returns that path.
 func locked(name string, use func(path string) error) (string, error) {
-	cache, err := CacheDir()
+	cache, err := cacheDir()
 	if err != nil {
 		return "", err
 	}

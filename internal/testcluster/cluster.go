@@ -93,7 +93,7 @@ func (c *Cluster) start(ctx context.Context, o Options) error {
 		return err
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return c.StartHDFS(groupCtx, o.HDFS) })
+	group.Go(func() error { return c.startHDFS(groupCtx, o.HDFS) })
 	group.Go(func() error {
 		_, err := c.launchMetastore(groupCtx, o.Metastore)
 		return err

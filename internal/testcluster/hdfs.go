@@ -16,8 +16,8 @@ type HDFSOptions struct {
 	Tuning
 }
 
-// StartHDFS starts one NameNode and one DataNode as the cluster's default file system, with permissions on.
-func (c *Cluster) StartHDFS(ctx context.Context, o HDFSOptions) error {
+// startHDFS starts one NameNode and one DataNode as the cluster's default file system, with permissions on.
+func (c *Cluster) startHDFS(ctx context.Context, o HDFSOptions) error {
 	if err := c.reserveHDFS(); err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (c *Cluster) StartHDFS(ctx context.Context, o HDFSOptions) error {
 		return err
 	})
 	group.Go(func() (err error) {
-		c.DataNode, err = c.Launch(groupCtx, c.DataNodeProgram("datanode", o), func(context.Context) error { return c.HasDataNode() })
+		c.DataNode, err = c.Launch(groupCtx, c.dataNodeProgram("datanode", o), func(context.Context) error { return c.hasDataNode() })
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -68,8 +68,8 @@ func (c *Cluster) NameNodeProgram(name string, o HDFSOptions) Java {
 	})
 }
 
-// DataNodeProgram describes a DataNode that keeps its blocks in the cluster's folder name.
-func (c *Cluster) DataNodeProgram(name string, o HDFSOptions) Java {
+// dataNodeProgram describes a DataNode that keeps its blocks in the cluster's folder name.
+func (c *Cluster) dataNodeProgram(name string, o HDFSOptions) Java {
 	return c.hdfsProgram(name, "org.apache.hadoop.hdfs.server.datanode.DataNode", o, Settings{
 		"dfs.datanode.data.dir":                     "file://" + filepath.Join(c.Dir, name, "data"),
 		"dfs.datanode.hostname":                     "127.0.0.1",
@@ -112,8 +112,8 @@ func (c *Cluster) MakeSharedDirs() error {
 	return nil
 }
 
-// HasDataNode fails until the NameNode knows of storage for blocks.
-func (c *Cluster) HasDataNode() error {
+// hasDataNode fails until the NameNode knows of storage for blocks.
+func (c *Cluster) hasDataNode() error {
 	client, err := c.dialHDFS(Superuser)
 	if err != nil {
 		return err

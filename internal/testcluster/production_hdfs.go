@@ -142,7 +142,7 @@ func (p *Production) startFederation(ctx context.Context) error {
 	group, groupCtx = errgroup.WithContext(ctx)
 	group.Go(func() error { return p.activateFirst(groupCtx) })
 	group.Go(func() (err error) {
-		p.DataNode, err = p.Launch(groupCtx, p.secured(p.DataNodeProgram("datanode", HDFSOptions{}), nil), p.hasStorage)
+		p.DataNode, err = p.Launch(groupCtx, p.secured(p.dataNodeProgram("datanode", HDFSOptions{}), nil), p.hasStorage)
 		return err
 	})
 	return group.Wait()
@@ -178,7 +178,7 @@ func (p *Production) activateFirst(ctx context.Context) (err error) {
 }
 
 func (p *Production) hasStorage(context.Context) error {
-	for _, check := range []func() error{p.MakeSharedDirs, p.Archive.MakeSharedDirs, p.HasDataNode, p.Archive.HasDataNode} {
+	for _, check := range []func() error{p.MakeSharedDirs, p.Archive.MakeSharedDirs, p.hasDataNode, p.Archive.hasDataNode} {
 		if err := check(); err != nil {
 			return err
 		}
