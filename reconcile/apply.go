@@ -156,7 +156,12 @@ func (a *applier) drop(ctx context.Context, batch []drop) error {
 		return err
 	}
 	outcomes, err := a.submit(ctx, dropNames(batch), change{
-		send: func(names []string) ([]string, error) { return names, a.catalog.Drop(ctx, a.table, names) },
+		send: func(names []string) ([]string, error) {
+			if err := a.catalog.Drop(ctx, a.table, names); err != nil {
+				return nil, err
+			}
+			return names, nil
+		},
 		stillWanted: func(names []string) ([]string, error) {
 			rest := slices.DeleteFunc(slices.Clone(batch), func(d drop) bool { return !slices.Contains(names, d.name) })
 			rest, err := a.confirmDrops(ctx, rest)

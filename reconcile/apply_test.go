@@ -49,6 +49,22 @@ func TestARejectedPartitionStandsAlone(t *testing.T) {
 	same(t, "marked", result.Marked, []string{root + "/d=1/_SUCCESS", root + "/d=2/_SUCCESS", root + "/d=10/_SUCCESS"})
 }
 
+// By SQL a batch is several statements, and those before a failure stand.
+func TestWhatWentInBeforeAFailureIsReported(t *testing.T) {
+	for failure, want := range map[error][]string{reconcile.ErrRejected: {"d=1", "d=2", "d=3", "d=10"}, fs.ErrPermission: {"d=1", "d=2"}} {
+		var w *world
+		w = fourLost(t, func(batch []reconcile.NewPartition, send func() ([]string, error)) ([]string, error) {
+			if len(batch) < 4 {
+				return send()
+			}
+			w.register("d=1", "d=2")
+			return []string{"d=1", "d=2"}, failure
+		})
+		result, _ := w.try(t.Context(), reconcile.Options{})
+		same(t, fmt.Sprint("added after ", failure), names(result.Added), want)
+	}
+}
+
 func TestAnAddWithNoReply(t *testing.T) {
 	for name, arrives := range map[string]bool{"that arrived": true, "that was lost": false} {
 		t.Run(name, func(t *testing.T) {

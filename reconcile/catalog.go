@@ -28,7 +28,8 @@ type Catalog interface {
 	// location is "" if the partition exists but the catalog cannot single it out.
 	Locations(ctx context.Context, table Table, names []string) (map[string]string, error)
 	// Add registers the partitions that do not exist yet and returns their names
-	// as given. It never resends a request that may have reached the server.
+	// as given; with an error, those that it knows to have gone in. It never
+	// resends a request that may have reached the server.
 	Add(ctx context.Context, table Table, partitions []NewPartition) ([]string, error)
 	// Drop unregisters the partitions that exist and never deletes their data.
 	// After an error, some of them may be gone.

@@ -24,7 +24,7 @@ var resendBackoff = throttle.Backoff{First: 200 * time.Millisecond, Max: 5 * tim
 
 // change is one kind of write to the catalog.
 type change struct {
-	// send returns the names that the call itself changed.
+	// send returns the names that the call itself is known to have changed, also with an error.
 	send func(names []string) ([]string, error)
 	// stillWanted returns the names that may be sent once more, now that time has passed.
 	stillWanted func(names []string) ([]string, error)
@@ -69,7 +69,15 @@ func (s *submission) deliver(ctx context.Context, names []string) error {
 		return nil
 	}
 	changed, err := s.send(names)
-	return s.settle(ctx, names, changed, err)
+	return s.settle(ctx, s.credit(names, changed), err)
+}
+
+// credit records what a call changed, and returns the rest of its names.
+func (s *submission) credit(names, changed []string) []string {
+	for _, name := range changed {
+		s.outcomes[name] = outcome{ours: true}
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.outcomes[name].ours })
 }
 
 // deliverSideBySide sends both halves at once, and sees what failed through as one call.
@@ -84,8 +92,8 @@ func (s *submission) deliverSideBySide(ctx context.Context, names []string) erro
 	var failed []string
 	var cause error
 	for i, part := range parts {
-		if errs[i] == nil {
-			err = cmp.Or(s.settle(ctx, part, changed[i], nil), err)
+		if part = s.credit(part, changed[i]); errs[i] == nil {
+			err = cmp.Or(s.settle(ctx, part, nil), err)
 		} else if failed = append(failed, part...); cause == nil || answered(cause) && !answered(errs[i]) {
 			cause = errs[i]
 		}
@@ -93,7 +101,7 @@ func (s *submission) deliverSideBySide(ctx context.Context, names []string) erro
 	if cause == nil {
 		return err
 	}
-	return cmp.Or(s.settle(ctx, failed, nil, cause), err)
+	return cmp.Or(s.settle(ctx, failed, cause), err)
 }
 
 // answered tells a change that the server declined from one whose outcome is unknown.
@@ -105,13 +113,10 @@ func halves(names []string) [2][]string {
 	return [2][]string{names[:len(names)/2], names[len(names)/2:]}
 }
 
-// settle acts on what became of one call.
-func (s *submission) settle(ctx context.Context, names, changed []string, err error) error {
+// settle sees to the names that a call is not known to have changed.
+func (s *submission) settle(ctx context.Context, names []string, err error) error {
 	switch {
 	case err == nil:
-		for _, name := range changed {
-			s.outcomes[name] = outcome{ours: true}
-		}
 		rest, err := s.verify(ctx, names)
 		for _, name := range rest {
 			s.outcomes[name] = outcome{rejection: errors.New("the server reported no error, yet does not list the partition; see its log")}
@@ -192,14 +197,13 @@ func (s *submission) deliverHalves(ctx context.Context, names []string) error {
 	return nil
 }
 
-// verify asks the catalog about the names that have no outcome, and returns those that still lack the change.
+// verify asks the catalog about the names, and returns those that still lack the change.
 func (s *submission) verify(ctx context.Context, names []string) ([]string, error) {
-	open := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.outcomes[name].ours })
 	places := map[string]place{}
-	if err := s.locate(ctx, open, places); err != nil {
-		return open, err
+	if err := s.locate(ctx, names, places); err != nil {
+		return names, err
 	}
-	return slices.DeleteFunc(open, func(name string) bool {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		at := places[name]
 		if s.holds(at) {
 			s.outcomes[name] = outcome{ours: s.unsure, seen: &at}
