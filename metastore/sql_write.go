@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/hs2"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -81,7 +82,7 @@ func (c *sqlCatalog) drop(ctx context.Context, table reconcile.Table, names []st
 	if err != nil {
 		return err
 	}
-	if dropDeletesData(table) {
+	if partition.DropDeletesData(table.Type, table.Properties) {
 		return fmt.Errorf("%w: by SQL, a drop would delete the files of %s, which is managed or purges (%s)", reconcile.ErrRejected, table.Name, useThrift)
 	}
 	if names, err = c.droppable(ctx, table, names); err != nil || len(names) == 0 {
@@ -97,20 +98,6 @@ func (c *sqlCatalog) drop(ctx context.Context, table reconcile.Table, names []st
 		}
 	}
 	return c.confirmDropped(ctx, table, names)
-}
-
-func dropDeletesData(table reconcile.Table) bool {
-	for key, value := range table.Properties {
-		isTrue := strings.EqualFold(strings.TrimSpace(value), "true")
-		switch strings.ToLower(key) {
-		case "external.table.purge", "transactional":
-			if isTrue {
-				return true
-			}
-		}
-	}
-	external, stated := table.Properties["EXTERNAL"]
-	return table.Type != "EXTERNAL_TABLE" || stated && !strings.EqualFold(external, "true")
 }
 
 // droppable returns the names that are registered, if SQL can single out each of them.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hivereconcile/hive-reconcile/internal/flink"
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
 )
 
 // refusal ends a run before any write. It travels as an error and becomes a Result.
@@ -94,9 +95,8 @@ func refuseMissingRoot(root string, registered int) error {
 
 // refusePlan makes the tests that need the plan.
 func (r *rules) refusePlan(table Table, p *plan) error {
-	purges := strings.EqualFold(table.Properties["external.table.purge"], "true")
 	switch drops, adds := len(p.drops), p.adds(); {
-	case drops > 0 && table.ChangesBySQL && (table.Type != "EXTERNAL_TABLE" || purges):
+	case drops > 0 && table.ChangesBySQL && partition.DropDeletesData(table.Type, table.Properties):
 		return refusal{RefusedDropDeletesData, "by SQL, DROP PARTITION deletes the location of a managed or purging table; " +
 			"leave out --drop-dangling, or drop through the metastore's API (--metastore without --hiveserver or --output sql)"}
 	case drops > r.maxDrop:

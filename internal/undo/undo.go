@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hivereconcile/hive-reconcile/internal/partition"
 	"github.com/hivereconcile/hive-reconcile/internal/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/terminal"
@@ -110,7 +111,7 @@ func (u *undoer) undo(ctx context.Context) (err error) {
 	if u.table, err = u.Catalog.Table(ctx, u.result.Table); err != nil {
 		return err
 	}
-	if isTrue(u.table.Properties["transactional"]) {
+	if strings.EqualFold(strings.TrimSpace(u.table.Properties["transactional"]), "true") {
 		return reconcile.ErrTransactional
 	}
 	for batch := range slices.Chunk(slices.Sorted(maps.Keys(u.added)), max(1, u.BatchSize)) {
@@ -146,7 +147,7 @@ func (u *undoer) undoBatch(ctx context.Context, names []string) error {
 	switch {
 	case len(unchanged) == 0:
 		return nil
-	case u.table.ChangesBySQL && (u.table.Type != "EXTERNAL_TABLE" || isTrue(u.table.Properties["external.table.purge"])):
+	case u.table.ChangesBySQL && partition.DropDeletesData(u.table.Type, u.table.Properties):
 		return errDeletesData
 	case u.DryRun:
 		u.record(unchanged)
@@ -248,5 +249,3 @@ func (u *undoer) stopped() bool {
 		return false
 	}
 }
-
-func isTrue(property string) bool { return strings.EqualFold(strings.TrimSpace(property), "true") }
