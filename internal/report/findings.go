@@ -66,7 +66,7 @@ func (p *page) findingGroup(h heading, findings []reconcile.Finding) {
 	if len(findings) == 1 {
 		title = h.one
 	}
-	p.line(2, p.paint(h.colour, fmt.Sprintf(title, terminal.Number(len(findings))))+p.paint(terminal.Dim, " ("+string(h.reason)+")"))
+	p.Line(2, p.Paint(h.colour, fmt.Sprintf(title, terminal.Number(len(findings))))+p.Paint(terminal.Dim, " ("+string(h.reason)+")"))
 	// Each detail takes lines of its own, so fewer are shown where they differ.
 	head := maxFindings
 	if slices.ContainsFunc(findings, func(f reconcile.Finding) bool { return f.Detail != findings[0].Detail }) {
@@ -83,7 +83,7 @@ func (p *page) findingGroup(h heading, findings []reconcile.Finding) {
 // findingList says a detail once for all the paths in a row that share it.
 func (p *page) findingList(findings []reconcile.Finding) {
 	for i, f := range findings {
-		p.line(4, p.place(f))
+		p.Line(4, p.place(f))
 		if i == len(findings)-1 || findings[i+1].Detail != f.Detail {
 			p.sentence(6, f.Detail)
 		}
@@ -95,12 +95,12 @@ func (p *page) place(f reconcile.Finding) string {
 	if path == "." || path == "" {
 		path = "the table"
 	}
-	text := p.paint("", path)
+	text := p.Paint("", path)
 	if f.Partition != "" && f.Partition != path {
-		text += p.paint(terminal.Dim, "  as "+f.Partition)
+		text += p.Paint(terminal.Dim, "  as "+f.Partition)
 	}
 	if !f.ReadyAt.IsZero() {
-		text += p.paint(terminal.Dim, "  ready at "+f.ReadyAt.UTC().Format("2006-01-02 15:04:05 MST"))
+		text += p.Paint(terminal.Dim, "  ready at "+f.ReadyAt.UTC().Format("2006-01-02 15:04:05 MST"))
 	}
 	return text
 }

@@ -89,15 +89,15 @@ func (p *page) summary(outcomes []runner.Outcome) {
 	}
 	done, planned := t.done.words("added", "wrote", "dropped"), t.planned.words("add", "write", "drop")
 	if done != "" {
-		p.line(0, p.paint(terminal.Bold, strings.ToUpper(done[:1])+done[1:]+"."))
+		p.Text(0, terminal.Bold, strings.ToUpper(done[:1])+done[1:]+".")
 	}
 	if planned != "" {
-		p.line(0, p.paint(terminal.Bold, "Would "+planned+"."))
+		p.Text(0, terminal.Bold, "Would "+planned+".")
 		p.sentence(0, "To make these changes, run again without --dry-run or --check.")
 	}
 	// A call that failed may have gone through.
 	if done == "" && planned == "" && !slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return o.Err != nil }) {
-		p.line(0, p.paint(terminal.Bold, "Nothing was changed."))
+		p.Text(0, terminal.Bold, "Nothing was changed.")
 	}
 	if t.waiting > 0 {
 		p.sentence(0, terminal.Count(t.waiting, "directory is", "directories are")+" not ready yet: run again later.")
