@@ -90,7 +90,7 @@ func (n *namespace) writeXML(file, empty string) error {
 	w := bufio.NewWriter(out)
 	fmt.Fprint(w, strings.Replace(head, fmt.Sprint(">", firstBlock, "<"), fmt.Sprint(">", firstBlock+len(n.inodes), "<"), 1))
 	n.writeInodes(w)
-	fmt.Fprint(w, middle + "<INodeDirectorySection>")
+	fmt.Fprint(w, middle+"<INodeDirectorySection>")
 	n.writeDirectories(w)
 	fmt.Fprint(w, tail)
 	return errors.Join(w.Flush(), out.Close())
