@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
 	"github.com/hivereconcile/hive-reconcile/internal/partition"
 	"github.com/hivereconcile/hive-reconcile/internal/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/settings"
@@ -67,7 +68,7 @@ func Run(ctx context.Context, servers runner.Servers, saved *Saved, options Opti
 	r := &Report{saved: saved, dryRun: options.DryRun, tables: []*tableResult{}}
 	for _, name := range slices.Sorted(maps.Keys(saved.tables)) {
 		table := saved.tables[name]
-		u := &undoer{Servers: servers, Options: options, added: table.added, result: &tableResult{
+		u := &undoer{Servers: servers, Options: options, added: maps.Clone(table.added), result: &tableResult{
 			Table: name, Status: reconcile.StatusOK, Dropped: []reconcile.Change{}, Skipped: []skipped{},
 			MarkersLeft: append([]string{}, slices.Compact(slices.Sorted(slices.Values(table.markers)))...),
 		}}
@@ -114,12 +115,37 @@ func (u *undoer) undo(ctx context.Context) (err error) {
 	if strings.EqualFold(strings.TrimSpace(u.table.Properties["transactional"]), "true") {
 		return reconcile.ErrTransactional
 	}
+	if err := u.respell(ctx); err != nil {
+		return err
+	}
 	for batch := range slices.Chunk(slices.Sorted(maps.Keys(u.added)), max(1, u.BatchSize)) {
 		if u.stopped() {
 			return errInterrupted
 		}
 		if err := u.undoBatch(ctx, batch); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// respell goes over to the catalog's names: a report says h=08, where a run by SQL has registered h=8.
+func (u *undoer) respell(ctx context.Context) error {
+	if !slices.ContainsFunc(u.table.Keys, func(key reconcile.Key) bool { return !strings.EqualFold(key.Type, "string") }) {
+		return nil
+	}
+	names, err := u.Catalog.PartitionNames(ctx, u.table, nil)
+	if err != nil {
+		return err
+	}
+	registered, err := hiveql.NewRegistry(u.table.Keys, names)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(u.added)) {
+		if stored := registered.Spelling(name); stored != "" && u.added[stored] == "" {
+			u.added[stored] = u.added[name]
+			delete(u.added, name)
 		}
 	}
 	return nil

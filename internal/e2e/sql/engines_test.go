@@ -45,6 +45,7 @@ func (e engine) suite(t *testing.T) {
 	t.Run("no drop deletes data", e.dropDeletesData)
 	t.Run("a drop takes no other partition", e.dropsOnlyItsOwn)
 	t.Run("respelled values", e.respelled)
+	t.Run("undo", e.undo)
 	t.Run("globs", e.globs)
 	t.Run("many partitions", e.manyPartitions)
 }

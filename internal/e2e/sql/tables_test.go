@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -127,6 +129,24 @@ func (e engine) dropsOnlyItsOwn(t *testing.T) {
 		if _, kept := e.registered(t, table)[c.healthy]; !kept {
 			t.Errorf("the printed drop of %s took %s with it", c.dangling, c.healthy)
 		}
+	}
+}
+
+func (e engine) undo(t *testing.T) {
+	for kind, exit := range map[string]int{testcluster.External: 0, testcluster.Managed: 5} {
+		table := e.table(t, testcluster.Table{Type: kind, Keys: []string{"h int"}}, "h=08", "h=10")
+		files, report := e.Snapshot(t, table.Location), filepath.Join(t.TempDir(), "report.json")
+		must(t, os.WriteFile(report, []byte(e.Run(t, "--table", table.String(), e.bySQL(), "--output", "json").Stdout), 0o600))
+		same(t, "partitions after the run", e.PartitionNames(t, table), []string{"h=10", "h=8"})
+		if result := e.Run(t, "undo", report, e.bySQL()); result.Exit != exit {
+			t.Errorf("%s: want exit %d, got %s", kind, exit, result)
+		}
+		if exit != 0 {
+			same(t, "partitions after the refusal", len(e.PartitionNames(t, table)), 2)
+			same(t, "exit through the metastore", e.Run(t, "undo", report).Exit, 0)
+		}
+		same(t, kind+": partitions", e.PartitionNames(t, table), []string{})
+		same(t, kind+": files", e.Snapshot(t, table.Location), files)
 	}
 }
 
