@@ -36,7 +36,8 @@ func (c *Cluster) launchMetastore(ctx context.Context, o MetastoreOptions) (*Ser
 		Main: "org.apache.hadoop.hive.metastore.HiveMetaStore", Args: []string{"-p", Port(addr)},
 		Tuning: o.over(Tuning{
 			Site: Site{CoreSite: patientClient(), HiveSite: c.metastoreSettings(name)},
-			JVM:  []string{"-Dderby.system.durability=test"},
+			// Past its threshold Derby locks whole tables, and tests that run side by side then deadlock.
+			JVM: []string{"-Dderby.system.durability=test", "-Dderby.locks.escalationThreshold=10000000"},
 		}),
 	}, Listening(addr))
 	if err != nil {

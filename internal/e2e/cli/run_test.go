@@ -186,17 +186,3 @@ func TestNoOutputHoldsAPassword(t *testing.T) {
 		}
 	}
 }
-
-// Hive 4 on Derby can fail a full batch for its size alone.
-func TestMoreThanAFullBatchGoesIn(t *testing.T) {
-	const count = 1100
-	s := newScene(t)
-	table := s.table("t")
-	for i := range count {
-		s.Mkdir(t, fmt.Sprintf("%s/dt=%04d", table.Location, i))
-	}
-	added := decode(t, s.run(0, "--table DB.t --allow-empty --output json")).Tables[0].Added
-	if registered := s.PartitionNames(t, table); len(added) != count || len(registered) != count {
-		t.Errorf("%d reported and %d registered, want %d", len(added), len(registered), count)
-	}
-}

@@ -25,7 +25,7 @@ type engine struct {
 }
 
 func TestHiveServer2(t *testing.T) {
-	c := testcluster.Shared(t)
+	c := testcluster.Shared(t).WithOwnMetastore(t, testcluster.MetastoreOptions{})
 	engine{c, c.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Hive40}), false}.suite(t)
 }
 
