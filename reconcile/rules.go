@@ -37,11 +37,7 @@ type rules struct {
 }
 
 func newRules(table Table, options Options, root, canonicalRoot string, now time.Time) (*rules, error) {
-	names, types := make([]string, len(table.Keys)), make([]string, len(table.Keys))
-	for i, key := range table.Keys {
-		names[i], types[i] = key.Name, key.Type
-	}
-	schema, err := partition.NewSchema(names, types)
+	schema, err := partition.SchemaOf(table.Keys)
 	if err != nil {
 		return nil, err
 	}

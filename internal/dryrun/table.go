@@ -52,11 +52,7 @@ func newTable(outcome runner.Outcome, read reading, options reconcile.Options, n
 
 // bind fails only where the run has failed before it.
 func (t *Table) bind(o reconcile.Options, now time.Time) (err error) {
-	var names, types []string
-	for _, key := range t.Definition.Keys {
-		names, types = append(names, key.Name), append(types, key.Type)
-	}
-	if t.Schema, err = partition.NewSchema(names, types); err != nil {
+	if t.Schema, err = partition.SchemaOf(t.Definition.Keys); err != nil {
 		return err
 	}
 	t.Commit = flink.ReadCommit(t.Definition.Properties, t.Schema)

@@ -22,11 +22,7 @@ type Registry struct {
 
 // NewRegistry indexes the names of a table with these keys.
 func NewRegistry(keys []reconcile.Key, names []string) (*Registry, error) {
-	keyNames, types := make([]string, len(keys)), make([]string, len(keys))
-	for i, key := range keys {
-		keyNames[i], types[i] = key.Name, key.Type
-	}
-	schema, err := partition.NewSchema(keyNames, types)
+	schema, err := partition.SchemaOf(keys)
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,16 @@ func NewSchema(names, types []string) (*Schema, error) {
 	return schema, nil
 }
 
+// SchemaOf is NewSchema for a table's keys, whose type this package cannot import.
+func SchemaOf[Key ~struct{ Name, Type string }](keys []Key) (*Schema, error) {
+	names, types := make([]string, len(keys)), make([]string, len(keys))
+	for i, key := range keys {
+		plain := struct{ Name, Type string }(key)
+		names[i], types[i] = plain.Name, plain.Type
+	}
+	return NewSchema(names, types)
+}
+
 func (s *Schema) index(key string) (int, error) {
 	i := slices.Index(s.Keys, strings.ToLower(key))
 	if i < 0 {
