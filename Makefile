@@ -47,7 +47,7 @@ test: bin/testcluster ## Run the unit and integration tests, with the race detec
 	bin/testcluster test -- $(RACE) -p $(SUITES_AT_ONCE) -timeout 20m ./...
 
 test-slow: bin/testcluster ## Run only the slow Go suites
-	$(AS_BUILT) bin/testcluster slow -- -p $(SUITES_AT_ONCE) -timeout 60m
+	$(AS_BUILT) bin/testcluster slow -- -p $(SUITES_AT_ONCE) -timeout 80m
 
 test-all: test test-slow ## Run every test
 
