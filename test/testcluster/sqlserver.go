@@ -137,3 +137,14 @@ func (c *Cluster) sparkThriftServer(o SQLOptions, addr string) Java {
 		}),
 	}
 }
+
+// LightSpark suits a Spark server whose tables have a few rows.
+func LightSpark() Tuning {
+	return Tuning{
+		// Compiling a query takes longer than reading the rows.
+		JVM: []string{"-Dspark.sql.codegen.wholeStage=false", "-Dspark.sql.codegen.factoryMode=NO_CODEGEN"},
+		// Spark's tasks write as the server's user, so its commits must too.
+		// Acting as the session's user, it would also connect to the metastore again for every call.
+		Site: Site{HiveSite: {"hive.server2.enable.doAs": "false"}},
+	}
+}

@@ -62,13 +62,7 @@ func startSpark(ctx context.Context, c *testcluster.Cluster) (engine, error) {
 	if err != nil {
 		return engine{}, err
 	}
-	// Compiling a query takes longer than reading these few rows.
-	interpreted := []string{"-Dspark.sql.codegen.wholeStage=false", "-Dspark.sql.codegen.factoryMode=NO_CODEGEN"}
-	// Spark's tasks write as the server's user, so its commits must too.
-	asOneUser := testcluster.Site{testcluster.HiveSite: {"hive.server2.enable.doAs": "false"}}
-	server, err := older.StartSQL(ctx, testcluster.SQLOptions{
-		Distribution: testcluster.Spark3, Tuning: testcluster.Tuning{JVM: interpreted, Site: asOneUser},
-	})
+	server, err := older.StartSQL(ctx, testcluster.SQLOptions{Distribution: testcluster.Spark3, Tuning: testcluster.LightSpark()})
 	query := func(ctx context.Context, statement string) ([][]string, error) {
 		return server.TryQuery(ctx, statement)
 	}

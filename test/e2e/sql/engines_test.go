@@ -31,7 +31,7 @@ func TestHiveServer2(t *testing.T) {
 
 func TestSparkThriftServer(t *testing.T) {
 	c := testcluster.Shared(t).WithOwnMetastore(t, testcluster.MetastoreOptions{Distribution: testcluster.Hive2})
-	engine{c, c.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Spark3}), true}.suite(t)
+	engine{c, c.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Spark3, Tuning: testcluster.LightSpark()}), true}.suite(t)
 }
 
 func (e engine) suite(t *testing.T) {
