@@ -40,6 +40,7 @@ type Cluster struct {
 	mu      sync.Mutex
 	site    Site
 	clients map[string]*hdfs.Client
+	idle    []connection // to the metastore
 	closers []func()
 }
 

@@ -16,6 +16,15 @@ import (
 
 const warehouse = "/warehouse"
 
+var derbyOptions = []string{
+	"-Dderby.system.durability=test",
+	// Past its threshold Derby locks whole tables, and tests that run side by side then deadlock. The server retries
+	// a deadlock that does happen, so it had better be found soon.
+	"-Dderby.locks.escalationThreshold=10000000", "-Dderby.locks.deadlockTimeout=1",
+	// Derby compiles each statement to a class, and by default keeps fewer than a metastore uses.
+	"-Dderby.language.statementCacheSize=2000",
+}
+
 // MetastoreOptions describe a metastore with a database of its own.
 type MetastoreOptions struct {
 	Name         string       // default "metastore"; each metastore of a cluster needs its own
@@ -41,9 +50,7 @@ func (c *Cluster) launchMetastore(ctx context.Context, o MetastoreOptions) (*Ser
 		Main: "org.apache.hadoop.hive.metastore.HiveMetaStore", Args: []string{"-p", Port(addr)},
 		Tuning: Tuning{
 			Site: Site{CoreSite: patientClient(), HiveSite: c.metastoreSettings(name)},
-			// Past its threshold Derby locks whole tables, and tests that run side by side then deadlock. The server retries
-			// a deadlock that does happen, so it had better be found soon.
-			JVM: []string{"-Dderby.system.durability=test", "-Dderby.locks.escalationThreshold=10000000", "-Dderby.locks.deadlockTimeout=1"},
+			JVM:  derbyOptions,
 		},
 	}
 	if o.RDBMS != nil {
@@ -79,7 +86,7 @@ func (c *Cluster) launchMetastores(ctx context.Context, modes map[string]Setting
 		return nil, err
 	}
 	program := Java{Name: "metastore", Distribution: Hive4, ClassPath: []string{classes}, Main: "Metastores"}
-	program.Tuning = tuning.over(Tuning{Site: Site{HiveSite: c.metastoreSettings(program.Name)}, JVM: []string{"-Dderby.system.durability=test"}})
+	program.Tuning = tuning.over(Tuning{Site: Site{HiveSite: c.metastoreSettings(program.Name)}, JVM: derbyOptions})
 	addrs := map[string]string{}
 	var addr string
 	for _, mode := range slices.Sorted(maps.Keys(modes)) {
@@ -171,6 +178,7 @@ func (o MetastoreOptions) warmUp(ctx context.Context, server *Server) error {
 		return nil
 	}
 	plain := &Cluster{MetastoreAddr: server.Addr}
+	defer plain.Close()
 	if err := plain.withMetastore(ctx, useEveryTable); err != nil {
 		return fmt.Errorf("warm up %s: %w\nits log ends:\n%s", server.Name, err, lastLines(server.Log(), 60))
 	}

@@ -17,24 +17,63 @@ func thriftConfiguration() *thrift.TConfiguration {
 	return &thrift.TConfiguration{ConnectTimeout: time.Minute, SocketTimeout: 5 * time.Minute, MaxMessageSize: 1 << 30}
 }
 
-// WithMetastore calls use on a new connection, as User, and fails the test if it returns an error.
+// A connection has told the metastore that it is User.
+type connection struct {
+	client    *MetastoreClient
+	transport thrift.TTransport
+}
+
+func (c connection) close() { _ = c.transport.Close() }
+
+// WithMetastore calls use on a connection, as User, and fails the test if it returns an error.
 func (c *Cluster) WithMetastore(t T, use func(context.Context, *MetastoreClient) error) {
 	t.Helper()
 	must(t, c.withMetastore(context.Background(), use))
 }
 
+// withMetastore keeps the connection until Close. For each new one, Hive 2 parses all of Hadoop's settings twice.
 func (c *Cluster) withMetastore(ctx context.Context, use func(context.Context, *MetastoreClient) error) error {
-	transport, err := c.dialMetastore(ctx)
+	conn, err := c.connect(ctx)
 	if err != nil {
 		return fmt.Errorf("connect to the metastore: %w", err)
 	}
-	defer func() { _ = transport.Close() }()
-	protocol := thrift.NewTBinaryProtocolConf(transport, thriftConfiguration())
-	client := hms.NewThriftHiveMetastoreClient(thrift.NewTStandardClient(protocol, protocol))
-	if _, err := client.SetUgi(ctx, User, []string{User}); err != nil {
-		return fmt.Errorf("set_ugi: %w", err)
+	if err := use(ctx, conn.client); err != nil {
+		conn.close()
+		return err
 	}
-	return use(ctx, client)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = append(c.idle, conn)
+	return nil
+}
+
+func (c *Cluster) connect(ctx context.Context) (connection, error) {
+	if conn, found := c.takeIdle(); found {
+		// A test may have restarted the metastore.
+		if _, err := conn.client.GetStatus(ctx); err == nil {
+			return conn, nil
+		}
+		conn.close()
+	}
+	transport, err := c.dialMetastore(ctx)
+	if err != nil {
+		return connection{}, err
+	}
+	protocol := thrift.NewTBinaryProtocolConf(transport, thriftConfiguration())
+	conn := connection{hms.NewThriftHiveMetastoreClient(thrift.NewTStandardClient(protocol, protocol)), transport}
+	c.onClose(conn.close)
+	_, err = conn.client.SetUgi(ctx, User, []string{User})
+	return conn, err
+}
+
+func (c *Cluster) takeIdle() (conn connection, found bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.idle) == 0 {
+		return connection{}, false
+	}
+	conn, c.idle = c.idle[0], c.idle[1:]
+	return conn, true
 }
 
 func (c *Cluster) dialMetastore(ctx context.Context) (thrift.TTransport, error) {

@@ -215,7 +215,9 @@ func (h hive4) limit(t *testing.T) {
 }
 
 func (h hive4) withSession(t *testing.T, mode string, use func(context.Context, *tc.MetastoreClient) error) {
-	(&tc.Cluster{MetastoreAddr: h.addrs[mode]}).WithMetastore(t, use)
+	c := &tc.Cluster{MetastoreAddr: h.addrs[mode]}
+	defer c.Close()
+	c.WithMetastore(t, use)
 }
 
 func (h hive4) statistics(t *testing.T) {
