@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -93,7 +94,7 @@ func (j Java) options(dir string) []string {
 		options = append(options, "-DHADOOP_USER_NAME="+j.User)
 	}
 	if !j.FullJIT {
-		options = append(options, "-XX:TieredStopAtLevel=1", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
+		options = append(options, shortLived()...)
 	}
 	if j.Distribution.Java > 8 {
 		for _, pkg := range strings.Fields(`java.lang java.lang.invoke java.lang.reflect java.io java.net java.nio java.time
@@ -103,6 +104,15 @@ func (j Java) options(dir string) []string {
 		}
 	}
 	return append(options, j.JVM...)
+}
+
+// shortLived returns the options that spare the most work in a JVM that runs for minutes.
+func shortLived() []string {
+	options := []string{"-XX:TieredStopAtLevel=1", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"}
+	if runtime.GOOS == "linux" {
+		options = append(options, "-XX:+UseTransparentHugePages")
+	}
+	return options
 }
 
 const log4j1 = `log4j.rootLogger=%s,console

@@ -45,7 +45,7 @@ func (c *Cluster) StartTrino(ctx context.Context, o TrinoOptions) (*Trino, error
 	if err := c.configureTrino(dir, home, addr, o); err != nil {
 		return nil, err
 	}
-	tuning := []string{"-Xmx2g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m"}
+	tuning := append(shortLived(), "-Xmx2g", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=256m")
 	if o.FullJIT {
 		tuning = []string{"-Xms2g", "-Xmx3g", "-XX:+UseG1GC"}
 	}
