@@ -32,7 +32,7 @@ APIDIFF = $(CACHE)/tools/apidiff-$(APIDIFF_VERSION)
 # The packages whose API was released. test/released/api holds it as export data.
 RELEASED_PACKAGES = reconcile hdfsscan metastore
 
-.PHONY: build demo demo-up test test-slow test-all lint lint-go lint-api lint-workflows record-api dist bench clean help modules bin/testcluster
+.PHONY: build demo demo-up test test-slow test-packages test-all lint lint-go lint-api lint-workflows record-api dist bench clean help modules bin/testcluster
 
 build: modules ## Build bin/reconcile, one static binary
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/reconcile ./cmd/reconcile
@@ -49,7 +49,9 @@ test: bin/testcluster ## Run the unit and integration tests, with the race detec
 test-slow: bin/testcluster ## Run only the slow Go suites
 	$(AS_BUILT) bin/testcluster slow -- -p $(SUITES_AT_ONCE) -timeout 80m
 
-test-all: test test-slow ## Run every test
+# The checks of the packages each keep one core busy at most, so they go beside the slow suites.
+test-all: test ## Run every test
+	$(MAKE) --no-print-directory -j2 test-slow test-packages
 
 lint: lint-go lint-api lint-workflows ## Run every linter
 
@@ -110,5 +112,5 @@ $(APIDIFF):
 	mv $@.partial/apidiff $@
 	rm -rf $@.partial
 
-# These add their own targets to lint, test-all, dist and bench.
+# These add their own targets to lint, test-packages, dist and bench.
 -include airflow/*.mk configs/*.mk tools/bench/*.mk

@@ -10,7 +10,7 @@ PIP_COMPILE = uv pip compile --quiet --upgrade --universal --python-version 3.10
 
 lint: lint-airflow
 # test-slow runs the example DAGs on both releases.
-test-all: test-airflow test-airflow-two
+test-packages: test-airflow test-airflow-two
 dist: wheel
 
 lint-airflow: ## Run ruff and mypy on the Airflow provider
