@@ -34,6 +34,19 @@ var (
 	Spark3  = Distribution{Name: "spark-3.5", Java: 17, pyspark: "3.5.5"}
 )
 
+// Fetch downloads the servers' jars and JDKs, those of the quick tests first.
+func Fetch(ctx context.Context) error {
+	for _, d := range []Distribution{Hadoop3, Hive4, Hive40, Hive2, Hadoop2, Hive1, Hive3, Spark3, hadoopRouter} {
+		if _, err := d.ClassPath(ctx); err != nil {
+			return err
+		}
+		if _, err := JavaHome(ctx, d.Java); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d Distribution) pom() (string, error) {
 	if d.POM != "" {
 		return d.POM, nil

@@ -22,6 +22,7 @@ const usage = `usage:
   testcluster run [flags] COMMAND...    run a command with the variables of a cluster
   testcluster test [flags] -- ARGS...   run go test with a cluster; a skipped test is a failure
   testcluster slow [flags] -- ARGS...   the same for the tests that need the build tag slow, and no others
+  testcluster fetch                     download the Java servers now, and not when a test first needs each
 run, test and slow use the cluster that $` + testcluster.SharedVariable + ` names, if it is set.
 flags:
 `
@@ -73,6 +74,8 @@ func run(ctx context.Context, args []string) error {
 		return servers.reuseOrStart(ctx, func(_ *testcluster.Cluster, env []string) error {
 			return goTest(ctx, env, append(selection, args...))
 		})
+	case command == "fetch" && len(args) == 0:
+		return testcluster.Fetch(ctx)
 	}
 	flags.Usage()
 	return errors.New("no such command")
