@@ -14,7 +14,7 @@ import (
 var testFunction = regexp.MustCompile(`(?m)^func ((?:Test|Fuzz|Example)\w*)\(`)
 
 // The longest suites start first, so that none ends alone while a core is idle.
-var longestSuites = []string{"sql", "versions", "metastores"}
+var longestSuites = []string{"sql", "versions", "metastores", "production", "packages", "engines", "faults"}
 
 // slowTests returns the arguments with which go test runs what the build tag slow adds, and nothing a second time.
 func slowTests(ctx context.Context) ([]string, error) {
@@ -45,10 +45,10 @@ func slowTests(ctx context.Context) ([]string, error) {
 }
 
 func turn(dir string) int {
-	if slices.Contains(longestSuites, filepath.Base(dir)) {
-		return 0
+	if i := slices.Index(longestSuites, filepath.Base(dir)); i >= 0 {
+		return i
 	}
-	return 1
+	return len(longestSuites)
 }
 
 func testFiles(ctx context.Context, tags string) ([]string, error) {
