@@ -43,9 +43,9 @@ demo: build bin/testcluster ## Repair a table with two lost hours on real HDFS a
 demo-up: build bin/testcluster ## Leave that cluster and its broken table up, and print the variables for it
 	@bin/testcluster up $(SERVERS)
 
-# The daemon's tests mostly wait for its turns, so they start first.
+# The two longest suites often wait, so they start first.
 test: bin/testcluster ## Run the unit and integration tests, with the race detector
-	bin/testcluster test -- $(RACE) -p $(SUITES_AT_ONCE) -timeout 20m ./test/e2e/daemon ./...
+	bin/testcluster test -- $(RACE) -p $(SUITES_AT_ONCE) -timeout 20m ./test/e2e/daemon ./test/e2e/cli ./...
 
 test-slow: bin/testcluster ## Run only the slow Go suites
 	$(AS_BUILT) bin/testcluster slow -- -p $(SUITES_AT_ONCE) -timeout 80m
