@@ -23,29 +23,40 @@ linters:
       require-specific: true
     depguard:
       rules:
+        below-the-core:
+          files: ["${config-path}/internal/domain/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - golang.org/x/text
+            - golang.org/x/time
+            - github.com/hivereconcile/hive-reconcile/internal/domain
+        no-io-below-the-core:
+          files: ["${config-path}/internal/domain/**", "!$test"]
+          deny:
+            - {pkg: net$, desc: internal/domain does no I/O}
+            - {pkg: net/http, desc: internal/domain does no I/O}
+            - {pkg: os, desc: internal/domain does no I/O}
+            - {pkg: syscall, desc: internal/domain does no I/O}
         core:
           files: ["${config-path}/reconcile/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
             - golang.org/x/sync
-            - github.com/hivereconcile/hive-reconcile/internal/duration$
-            - github.com/hivereconcile/hive-reconcile/internal/flink$
-            - github.com/hivereconcile/hive-reconcile/internal/hive$
-            - github.com/hivereconcile/hive-reconcile/internal/location$
-            - github.com/hivereconcile/hive-reconcile/internal/partition$
-            - github.com/hivereconcile/hive-reconcile/internal/stop$
-            - github.com/hivereconcile/hive-reconcile/internal/throttle$
-        what-the-core-imports:
-          files: ["${config-path}/internal/duration/**", "${config-path}/internal/flink/**", "${config-path}/internal/hive/**", "${config-path}/internal/location/**", "${config-path}/internal/partition/**", "!$test"]
-          list-mode: strict
-          allow:
-            - $gostd
-            - golang.org/x/text
-            - github.com/hivereconcile/hive-reconcile/internal/duration$
-            - github.com/hivereconcile/hive-reconcile/internal/hive$
-            - github.com/hivereconcile/hive-reconcile/internal/location$
-            - github.com/hivereconcile/hive-reconcile/internal/partition$
+            - github.com/hivereconcile/hive-reconcile/internal/domain
+        beside-the-core:
+          files: ["${config-path}/internal/client/**", "!$test"]
+          deny:
+            - {pkg: github.com/hivereconcile/hive-reconcile/hdfsscan, desc: what the adapters share knows none of them}
+            - {pkg: github.com/hivereconcile/hive-reconcile/s3scan, desc: what the adapters share knows none of them}
+            - {pkg: github.com/hivereconcile/hive-reconcile/metastore, desc: what the adapters share knows none of them}
+            - {pkg: github.com/hivereconcile/hive-reconcile/glue, desc: what the adapters share knows none of them}
+            - {pkg: github.com/hivereconcile/hive-reconcile/storage, desc: what the adapters share knows none of them}
+        above-the-core:
+          files: ["!${config-path}/internal/app/**", "!${config-path}/cmd/**", "!${config-path}/test/**", "!${config-path}/tools/**", "!$test"]
+          deny:
+            - {pkg: github.com/hivereconcile/hive-reconcile/internal/app, desc: only the commands import internal/app}
         rules:
           files: ["${config-path}/reconcile/rule_*.go", "!$test"]
           deny:
@@ -54,8 +65,8 @@ linters:
             - {pkg: net, desc: a rule judges the facts that it is given}
             - {pkg: os, desc: a rule judges the facts that it is given}
             - {pkg: syscall, desc: a rule judges the facts that it is given}
-            - {pkg: github.com/hivereconcile/hive-reconcile/internal/stop, desc: a rule judges the facts that it is given}
-            - {pkg: github.com/hivereconcile/hive-reconcile/internal/throttle, desc: a rule judges the facts that it is given}
+            - {pkg: github.com/hivereconcile/hive-reconcile/internal/domain/stop, desc: a rule judges the facts that it is given}
+            - {pkg: github.com/hivereconcile/hive-reconcile/internal/domain/throttle, desc: a rule judges the facts that it is given}
             - {pkg: log, desc: a rule returns its verdict}
         hdfsscan:
           files: ["${config-path}/s3scan/**", "${config-path}/metastore/**", "${config-path}/glue/**", "!$test"]
@@ -79,7 +90,7 @@ linters:
             - {pkg: github.com/apache/thrift, desc: Thrift types stay inside metastore/}
             - {pkg: github.com/beltran/gohive, desc: Thrift types stay inside metastore/}
         aws:
-          files: ["!${config-path}/s3scan/**", "!${config-path}/glue/**", "!${config-path}/internal/awsconfig/**", "!${config-path}/test/**", "!$test"]
+          files: ["!${config-path}/s3scan/**", "!${config-path}/glue/**", "!${config-path}/internal/client/awsconfig/**", "!${config-path}/test/**", "!$test"]
           deny:
             - {pkg: github.com/aws, desc: AWS types stay inside the AWS adapters}
         commands:

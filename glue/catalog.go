@@ -15,9 +15,9 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 
-	"github.com/hivereconcile/hive-reconcile/internal/awsconfig"
-	"github.com/hivereconcile/hive-reconcile/internal/requests"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/awsconfig"
+	"github.com/hivereconcile/hive-reconcile/internal/client/requests"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

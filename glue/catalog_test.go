@@ -16,7 +16,7 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 
-	"github.com/hivereconcile/hive-reconcile/internal/requests"
+	"github.com/hivereconcile/hive-reconcile/internal/client/requests"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/conformance"
 	"github.com/hivereconcile/hive-reconcile/test/objectstore"

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	api "github.com/aws/aws-sdk-go-v2/service/glue"
 
-	"github.com/hivereconcile/hive-reconcile/internal/awsconfig"
+	"github.com/hivereconcile/hive-reconcile/internal/client/awsconfig"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

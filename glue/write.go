@@ -13,7 +13,7 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 
-	"github.com/hivereconcile/hive-reconcile/internal/awsconfig"
+	"github.com/hivereconcile/hive-reconcile/internal/client/awsconfig"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
-	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/throttle"
 )
 
 // client is the library's client on one connection to one NameNode, for one caller at a time.

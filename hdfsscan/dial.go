@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hadoopuser"
-	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
-	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hadoopuser"
+	"github.com/hivereconcile/hive-reconcile/internal/client/kerberos"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/throttle"
 )
 
 // connectTimeout keeps a NameNode whose machine is off from delaying the move to the next.

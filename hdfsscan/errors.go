@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

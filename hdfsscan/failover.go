@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/kerberos"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

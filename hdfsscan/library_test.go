@@ -21,8 +21,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
-	"github.com/hivereconcile/hive-reconcile/internal/walk"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/walk"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

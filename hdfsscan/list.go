@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/walk"
+	"github.com/hivereconcile/hive-reconcile/internal/client/walk"
 )
 
 const (

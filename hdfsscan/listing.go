@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/walk"
+	"github.com/hivereconcile/hive-reconcile/internal/client/walk"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/location"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

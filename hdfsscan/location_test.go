@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )

@@ -7,7 +7,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
-	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/throttle"
 )
 
 // serverKind is what a connection leads to.

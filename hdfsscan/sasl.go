@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/kerberos"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
 )
 
 // RpcSaslProto's fields and states, from Hadoop's RpcHeader.proto.

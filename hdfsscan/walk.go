@@ -3,7 +3,7 @@ package hdfsscan
 import (
 	"context"
 
-	"github.com/hivereconcile/hive-reconcile/internal/walk"
+	"github.com/hivereconcile/hive-reconcile/internal/client/walk"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
+	"github.com/hivereconcile/hive-reconcile/internal/client/kerberos"
 )
 
 const (

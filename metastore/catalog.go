@@ -10,11 +10,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
-	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/throttle"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hadoopuser"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hadoopuser"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	hms "github.com/beltran/gohive/hive_metastore"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hive"
-	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

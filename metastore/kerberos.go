@@ -8,7 +8,7 @@ import (
 	"net"
 	"sync"
 
-	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
+	"github.com/hivereconcile/hive-reconcile/internal/client/kerberos"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
 )
 

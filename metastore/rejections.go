@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/location"
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/hs2"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/hs2"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hive"
-	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/hs2"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )

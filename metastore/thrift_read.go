@@ -11,9 +11,9 @@ import (
 
 	hms "github.com/beltran/gohive/hive_metastore"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

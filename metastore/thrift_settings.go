@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hadoopuser"
-	"github.com/hivereconcile/hive-reconcile/internal/kerberos"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hadoopuser"
+	"github.com/hivereconcile/hive-reconcile/internal/client/kerberos"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
 )
 

@@ -3,7 +3,7 @@ package reconcile
 import (
 	"context"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hive"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 )
 
 // Edit changes a partition, if it is still registered where From says.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/stop"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/throttle"
 )
 
 const (

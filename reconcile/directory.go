@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // directory is a partition's directory. A table may have millions, so it holds little until it is looked into.

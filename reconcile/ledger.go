@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 )
 
 // ledger records what a run does, and becomes its Result.

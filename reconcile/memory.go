@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
 // forgetAfter is how long a table that no run asks about is remembered.

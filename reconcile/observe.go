@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/location"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // observe alternates fetches with pure steps until no further fact could change the plan.

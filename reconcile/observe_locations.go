@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 )
 
 const (

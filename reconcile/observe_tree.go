@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
-	"github.com/hivereconcile/hive-reconcile/internal/location"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 const (

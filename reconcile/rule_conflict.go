@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/location"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // unstorable matches what a latin1 database may turn into question marks, and those marks.

@@ -3,7 +3,7 @@ package reconcile
 import (
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
-	"github.com/hivereconcile/hive-reconcile/internal/location"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // registration is what is known of a registered partition's location.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // candidates are the directories to look into: the new ones, and the recent ones that may lack a marker.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // An indexedName is a registered name. Where its identity is another text, that comes first, and then a byte that no identity has.

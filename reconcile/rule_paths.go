@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 )
 
 // rootPath is the root's own path in a Finding.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
 // facts are what a run has fetched. What is not in them is unknown, and unknown permits no write.

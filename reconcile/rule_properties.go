@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
 const (

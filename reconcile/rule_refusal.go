@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/flink"
-	"github.com/hivereconcile/hive-reconcile/internal/hive"
-	"github.com/hivereconcile/hive-reconcile/internal/location"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/flink"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // refusal ends a run before any write. It travels as an error and becomes a Result.

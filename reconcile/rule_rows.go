@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/hivereconcile/hive-reconcile/internal/location"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // rows joins what a run saw with what it said, one row at a time.

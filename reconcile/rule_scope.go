@@ -3,7 +3,7 @@ package reconcile
 import (
 	"fmt"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // scope applies a filter, and learns from what it sees how the table spells time.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
-	"github.com/hivereconcile/hive-reconcile/internal/flink"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/flink"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // judgeSpellings finds the names that filters can miss, and one partition that is

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // stagingLife is how long a staging name in an ancestor counts as a job at work.

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/stop"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
 )
 
 var errStopped = fmt.Errorf("the run was stopped: %w", context.Canceled)

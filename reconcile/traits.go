@@ -3,7 +3,7 @@ package reconcile
 import (
 	"context"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hive"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 )
 
 // traits spells out the short forms.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/duration"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // ErrBadOptions means that the options are malformed or do not fit the table.

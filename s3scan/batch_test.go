@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/requests"
+	"github.com/hivereconcile/hive-reconcile/internal/client/requests"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/objectstore"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/hivereconcile/hive-reconcile/internal/requests"
+	"github.com/hivereconcile/hive-reconcile/internal/client/requests"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/objectstore"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"

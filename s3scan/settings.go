@@ -14,8 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
-	"github.com/hivereconcile/hive-reconcile/internal/awsconfig"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/awsconfig"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/awsconfig"
-	"github.com/hivereconcile/hive-reconcile/internal/requests"
-	"github.com/hivereconcile/hive-reconcile/internal/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/internal/client/awsconfig"
+	"github.com/hivereconcile/hive-reconcile/internal/client/requests"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/hivereconcile/hive-reconcile/hdfsscan"
-	"github.com/hivereconcile/hive-reconcile/internal/walk"
+	"github.com/hivereconcile/hive-reconcile/internal/client/walk"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/storage"
 )

@@ -7,10 +7,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/hivereconcile/hive-reconcile/internal/connect"
-	"github.com/hivereconcile/hive-reconcile/internal/runner"
-	"github.com/hivereconcile/hive-reconcile/internal/saved"
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 )
 
 // change gives fix, apply and undo their runner, journal and hooks.

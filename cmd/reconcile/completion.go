@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 )
 
 // completeFlags offers a flag's choices, and file names only where a file is meant.

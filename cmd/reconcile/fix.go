@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hivereconcile/hive-reconcile/internal/fix"
-	"github.com/hivereconcile/hive-reconcile/internal/report"
-	"github.com/hivereconcile/hive-reconcile/internal/runner"
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/fix"
+	"github.com/hivereconcile/hive-reconcile/internal/app/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 )
 
 func newFixCommand(a *app) *cobra.Command {

@@ -4,8 +4,8 @@ import (
 	"io"
 	"log/slog"
 
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
-	"github.com/hivereconcile/hive-reconcile/internal/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 )
 
 // newLog returns the log that the settings ask for.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"log/slog"
 
-	"github.com/hivereconcile/hive-reconcile/internal/connect"
-	"github.com/hivereconcile/hive-reconcile/internal/metrics"
-	"github.com/hivereconcile/hive-reconcile/internal/record"
-	"github.com/hivereconcile/hive-reconcile/internal/report"
-	"github.com/hivereconcile/hive-reconcile/internal/runner"
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
+	"github.com/hivereconcile/hive-reconcile/internal/app/metrics"
+	"github.com/hivereconcile/hive-reconcile/internal/app/record"
+	"github.com/hivereconcile/hive-reconcile/internal/app/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 )
 
 // records are a one-shot command's journal and hooks.

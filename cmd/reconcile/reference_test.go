@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hivereconcile/hive-reconcile/internal/metrics"
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/metrics"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 )
 
 //go:generate go test -run TestReferenceIsCurrent . -update

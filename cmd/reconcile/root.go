@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
-	"github.com/hivereconcile/hive-reconcile/internal/spelling"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/typo"
 )
 
 func newRootCommand(a *app) *cobra.Command {
@@ -84,10 +84,10 @@ func noArguments(cmd *cobra.Command, args []string) error {
 		commands = append(commands, sub.Name())
 	}
 	takesTables := cmd.Flags().Lookup("table") != nil
-	near := spelling.Near(word, commands)
+	near := typo.Near(word, commands)
 	switch {
 	case len(near) > 0:
-		return fmt.Errorf("unknown command %q%s", word, spelling.Hint(near))
+		return fmt.Errorf("unknown command %q%s", word, typo.Hint(near))
 	case takesTables && (strings.HasSuffix(word, ".yaml") || strings.HasSuffix(word, ".yml")):
 		return fmt.Errorf("unexpected argument %q; did you mean --config %s?", word, word)
 	case takesTables && cmd.Flags().Changed("table"):
@@ -133,8 +133,8 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	}
 	var flags []string
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { flags = append(flags, "--"+flag.Name) })
-	if near := spelling.Near(name, flags); len(near) > 0 {
-		return fmt.Errorf("unknown flag --%s%s", name, spelling.Hint(near))
+	if near := typo.Near(name, flags); len(near) > 0 {
+		return fmt.Errorf("unknown flag --%s%s", name, typo.Hint(near))
 	}
 	return fmt.Errorf("unknown flag --%s: see %s --help", name, cmd.CommandPath())
 }

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hivereconcile/hive-reconcile/internal/connect"
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
-	"github.com/hivereconcile/hive-reconcile/internal/report"
-	"github.com/hivereconcile/hive-reconcile/internal/runner"
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
-	"github.com/hivereconcile/hive-reconcile/internal/status"
-	"github.com/hivereconcile/hive-reconcile/internal/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
+	"github.com/hivereconcile/hive-reconcile/internal/app/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/status"
+	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 func newStatusCommand(a *app) *cobra.Command {

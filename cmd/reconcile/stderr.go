@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
-	"github.com/hivereconcile/hive-reconcile/internal/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 )
 
 const (

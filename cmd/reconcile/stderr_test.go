@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 )
 
 // stalledReader takes nothing until it is released.

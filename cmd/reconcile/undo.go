@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hivereconcile/hive-reconcile/internal/runner"
-	"github.com/hivereconcile/hive-reconcile/internal/saved"
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
-	"github.com/hivereconcile/hive-reconcile/internal/undo"
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/undo"
 )
 
 func newUndoCommand(a *app) *cobra.Command {

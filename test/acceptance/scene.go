@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/beltran/gohive/hiveserver"
 
-	"github.com/hivereconcile/hive-reconcile/internal/throttle"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/throttle"
 	"github.com/hivereconcile/hive-reconcile/metastore/internal/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/pool"
+	"github.com/hivereconcile/hive-reconcile/internal/client/pool"
 )
 
 var (

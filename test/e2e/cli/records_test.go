@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/journal"
+	"github.com/hivereconcile/hive-reconcile/internal/app/journal"
 	"github.com/hivereconcile/hive-reconcile/test/e2e/watch"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )

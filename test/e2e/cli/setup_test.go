@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/report"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/hivereconcile/hive-reconcile/internal/journal"
+	"github.com/hivereconcile/hive-reconcile/internal/app/journal"
 	"github.com/hivereconcile/hive-reconcile/test/e2e/watch"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )

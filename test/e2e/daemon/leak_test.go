@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/connect"
-	"github.com/hivereconcile/hive-reconcile/internal/daemon"
-	"github.com/hivereconcile/hive-reconcile/internal/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
+	"github.com/hivereconcile/hive-reconcile/internal/app/daemon"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/hivereconcile/hive-reconcile/internal/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/report"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hivereconcile/hive-reconcile/internal/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
 	"github.com/hivereconcile/hive-reconcile/metastore"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"

@@ -1,0 +1,63 @@
+package daemon
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/record"
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// recordWithin is how long a table's outcome waits for the rest of its turn, to share a report with it.
+const recordWithin = 10 * time.Second
+
+// job is a scheduled job. It lasts until a reload changes or removes it.
+type job struct {
+	entry cron.EntryID
+	// retire stops its turns as a signal would, so that nothing starts under old settings.
+	retire   func()
+	retired  <-chan struct{}
+	settings atomic.Pointer[settings.Job]
+	nextTurn atomic.Pointer[time.Time]
+	// memory is what its runs saw registered. It passes to the job that a reload makes of this one.
+	memory *reconcile.Memory
+
+	mu sync.Mutex
+	// unrecorded are the outcomes that the journal and the hooks have yet to get.
+	unrecorded []runner.Outcome
+	overdue    *time.Timer
+	// recording keeps reports in order.
+	recording sync.Mutex
+}
+
+// collect keeps an outcome for the next report, so that a table that hangs holds back no other's news.
+func (j *job) collect(keeper *record.Keeper, o runner.Outcome) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.unrecorded) == 0 {
+		j.overdue = time.AfterFunc(recordWithin, func() { j.record(keeper) })
+	}
+	j.unrecorded = append(j.unrecorded, o)
+}
+
+func (j *job) record(keeper *record.Keeper) {
+	j.recording.Lock()
+	defer j.recording.Unlock()
+	j.mu.Lock()
+	outcomes, overdue := j.unrecorded, j.overdue
+	j.unrecorded = nil
+	j.mu.Unlock()
+	if len(outcomes) == 0 {
+		return
+	}
+	overdue.Stop()
+	slices.SortStableFunc(outcomes, func(a, b runner.Outcome) int { return strings.Compare(a.Table, b.Table) })
+	keeper.Keep(*j.settings.Load(), outcomes, nil)
+}

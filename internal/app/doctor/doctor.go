@@ -1,0 +1,164 @@
+// Package doctor says what is wrong with the set-up or with a table, and how to mend it. It changes nothing.
+package doctor
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
+)
+
+// Report is all that the doctor found. It holds no secret.
+type Report struct {
+	Version int `json:"version"`
+	// Problems counts what is wrong.
+	Problems  int       `json:"problems"`
+	Settings  []setting `json:"settings"`
+	SiteFiles []string  `json:"site_files"`
+	Servers   []server  `json:"servers"`
+	// SetUp is what is wrong before any table can be asked for.
+	SetUp  []Diagnosis `json:"diagnoses"`
+	Tables []Table     `json:"tables"`
+}
+
+type setting struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Source string `json:"source"`
+	// Job is set for a setting that not all jobs have.
+	Job string `json:"job,omitempty"`
+}
+
+// Diagnosis is one thing that is wrong, or worth knowing.
+type Diagnosis struct {
+	Check string `json:"check"`
+	// Problem is false for a note, which leaves the exit code alone.
+	Problem bool   `json:"problem"`
+	Detail  string `json:"detail"`
+	// Items are the partitions, directories or columns concerned.
+	Items []string `json:"items,omitempty"`
+	Fix   string   `json:"fix,omitempty"`
+	// Command and SQL are what the fix calls for. The command repeats the settings in force.
+	Command string `json:"command,omitempty"`
+	SQL     string `json:"sql,omitempty"`
+}
+
+// Examine looks at the set-up of each job, and at its tables if it has any. The error is a bad setting.
+func Examine(ctx context.Context, run runner.Runner, jobs []settings.Job) (*Report, error) {
+	r := &Report{Version: report.Version, Settings: settingsOf(jobs), SiteFiles: []string{}, Servers: []server{}, SetUp: []Diagnosis{}, Tables: []Table{}}
+	var usable []bool
+	for i, job := range jobs {
+		// Jobs with one connection share one probe.
+		same := slices.IndexFunc(jobs[:i], func(other settings.Job) bool { return reflect.DeepEqual(other.Connection, job.Connection) })
+		if same >= 0 {
+			usable = append(usable, usable[same])
+		} else {
+			usable = append(usable, r.examineSetUp(ctx, run, job))
+		}
+		if len(job.Tables) > 0 && !usable[i] {
+			r.diagnoseSetUp(Diagnosis{Check: "not_examined", Detail: "No table is examined until the servers answer."})
+		}
+		if len(job.Tables) == 0 || !usable[i] {
+			continue
+		}
+		tables, err := ExamineTables(ctx, run, job)
+		if err != nil {
+			return nil, err
+		}
+		r.Tables = append(r.Tables, tables...)
+		r.Servers = appendNew(r.Servers, probeTableStores(ctx, run, job, tables)...)
+	}
+	r.countProblems()
+	return r, nil
+}
+
+// examineSetUp reports whether tables can be read.
+func (r *Report) examineSetUp(ctx context.Context, run runner.Runner, job settings.Job) bool {
+	site, err := sitefiles.Load(job.Connection.ConfDirs)
+	if err != nil {
+		r.diagnoseSetUp(Diagnosis{Check: "site_files", Problem: true, Detail: settings.Redact(err.Error()),
+			Fix: "Correct the file, or name the directory of the right ones with --conf-dir."})
+		return false
+	}
+	r.SiteFiles = appendNew(r.SiteFiles, site.Files()...)
+	for _, ignored := range site.Unhonoured() {
+		r.diagnoseSetUp(Diagnosis{Check: "not_honoured", Detail: ignored.String() + "."})
+	}
+	servers := probeServers(ctx, run, job, site)
+	r.Servers = appendNew(r.Servers, servers...)
+	return canReadTables(servers)
+}
+
+// diagnoseSetUp says a thing once, however many jobs it concerns.
+func (r *Report) diagnoseSetUp(d Diagnosis) {
+	if !slices.ContainsFunc(r.SetUp, func(said Diagnosis) bool { return said.Detail == d.Detail }) {
+		r.SetUp = append(r.SetUp, d)
+	}
+}
+
+func appendNew[T comparable](list []T, more ...T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// settingsOf lists first what all jobs have, and then what each has of its own.
+func settingsOf(jobs []settings.Job) []setting {
+	jobsWith := map[setting]int{}
+	for _, job := range jobs {
+		for _, given := range job.Given {
+			jobsWith[printable(given)]++
+		}
+	}
+	shared, own := []setting{}, []setting{}
+	for _, job := range jobs {
+		for _, given := range job.Given {
+			s := printable(given)
+			if jobsWith[s] == len(jobs) {
+				shared = appendNew(shared, s)
+			} else {
+				s.Job = job.Name
+				own = append(own, s)
+			}
+		}
+	}
+	return append(shared, own...)
+}
+
+// printable leaves out all parameters of a JDBC URL, since any of them could be a secret.
+func printable(given settings.Given) setting {
+	s := setting{Name: given.Name, Value: given.Value, Source: given.Source}
+	if end := strings.IndexAny(s.Value, ";?#"); s.Name == "hiveserver" && end >= 0 {
+		s.Value = s.Value[:end+1] + "..."
+	}
+	return s
+}
+
+// canReadTables spares each table the wait for a server that is known to be down.
+// A file system that is merely not set up does no harm to a table that names its own.
+func canReadTables(servers []server) bool {
+	reader := servers[0].Service
+	reads := func(s server) bool { return s.Service == reader && s.Error == "" }
+	// The tables of Glue are seldom on HDFS.
+	blocks := func(s server) bool {
+		return reader != glueService && s.Service == hdfsService && s.Address != "" && s.Error != ""
+	}
+	return slices.ContainsFunc(servers, reads) && !slices.ContainsFunc(servers, blocks)
+}
+
+func (r *Report) countProblems() {
+	diagnoses := slices.Clone(r.SetUp)
+	for _, t := range r.Tables {
+		diagnoses = append(diagnoses, t.Diagnoses...)
+	}
+	r.Problems = len(slices.DeleteFunc(diagnoses, func(d Diagnosis) bool { return !d.Problem })) +
+		len(slices.DeleteFunc(slices.Clone(r.Servers), func(s server) bool { return s.Error == "" }))
+}

@@ -1,0 +1,138 @@
+package metrics
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+)
+
+const (
+	ourHeader = "# HELP reconcile_"
+	// maxFileBytes is enough for 50,000 tables.
+	maxFileBytes = 128 << 20
+)
+
+// UpdateFile adds the results of one command to a text file. Of the jobs that did
+// not run it keeps those named, so that commands with different --job can share a file.
+func UpdateFile(path string, jobs []string, results []runner.JobResult) error {
+	return updateFile(path, func(store *Store) {
+		store.KeepJobs(jobs)
+		for _, result := range results {
+			store.KeepTables(result.Job, result.Selection)
+			for _, outcome := range result.Outcomes {
+				store.Record(outcome)
+			}
+		}
+	})
+}
+
+// AddToFile adds a store's counts of undelivered reports, if it has any, to a text file.
+func AddToFile(path string, counts *Store) error {
+	counts.mu.Lock()
+	defer counts.mu.Unlock()
+	if len(counts.jobs) == 0 {
+		return nil
+	}
+	return updateFile(path, func(store *Store) {
+		for job, tables := range counts.jobs {
+			for one, count := range tables[""] {
+				store.Undelivered(job, one.label, int(count))
+			}
+		}
+	})
+}
+
+func updateFile(path string, change func(*Store)) error {
+	defer lockDirectory(filepath.Dir(path))()
+	var store Store
+	if err := store.Load(path); err != nil {
+		return err
+	}
+	change(&store)
+	return store.Save(path)
+}
+
+// Load goes on from an earlier Save. A file that is missing or damaged adds nothing.
+func (s *Store) Load(path string) error {
+	text, err := readReplaceable(path)
+	if err != nil {
+		return fmt.Errorf("cannot use the metrics file: %w", err)
+	}
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
+	if err != nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name, d := range descriptions {
+		for _, metric := range families[name].GetMetric() {
+			labels := map[string]string{}
+			for _, pair := range metric.GetLabel() {
+				labels[pair.GetName()] = pair.GetValue()
+			}
+			s.of(labels[jobLabel], labels[tableLabel])[series{name, labels[d.Label]}] = metric.GetGauge().GetValue() + metric.GetCounter().GetValue()
+		}
+	}
+	return nil
+}
+
+// readReplaceable refuses what a slip in the path would destroy.
+func readReplaceable(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file: name one such as reconcile.prom", path)
+	case info.Size() > maxFileBytes:
+		return nil, fmt.Errorf("%s is over %d MiB: remove it, or name another file", path, maxFileBytes>>20)
+	}
+	text, err := os.ReadFile(path)
+	if err == nil && len(text) > 0 && filepath.Ext(path) != ".prom" && !bytes.HasPrefix(text, []byte(ourHeader)) {
+		return nil, fmt.Errorf("%s holds something else, so it is left as it is: name a file such as reconcile.prom", path)
+	}
+	return text, err
+}
+
+// Save replaces the file in one step, so that a reader never sees half of it.
+func (s *Store) Save(path string) error {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(s)
+	err := prometheus.WriteToTextfile(path, registry)
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err // its path is that of a temporary file
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the metrics file %s: %w%s", path, err, writingAdvice(err))
+	}
+	return nil
+}
+
+func writingAdvice(err error) string {
+	switch {
+	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT):
+		return " (free some space there; the old file is unchanged)"
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
+		return " (its directory must exist and be writable)"
+	default:
+		return ""
+	}
+}

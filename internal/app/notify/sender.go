@@ -1,0 +1,133 @@
+package notify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/throttle"
+)
+
+const (
+	// timeLimit covers all attempts at one message. So a target that hangs is
+	// not called again, which is right, since it may have acted.
+	timeLimit = 30 * time.Second
+	attempts  = 3
+	maxQueued = 1000
+)
+
+var (
+	backoff = throttle.Backoff{First: 2 * time.Second, Max: 4 * time.Second}
+
+	errTooSlow   = fmt.Errorf("no answer within %s", timeLimit)
+	errQueueFull = fmt.Errorf("%d earlier reports still wait for it", maxQueued)
+	errEnding    = errors.New("the process is ending")
+)
+
+// Message is a body for a target.
+type Message struct {
+	Target Target
+	Body   []byte
+	// Failed is called if the message is given up.
+	Failed func(error)
+}
+
+// Sender delivers each target's messages in order. One target never delays another.
+type Sender struct {
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	workers sync.WaitGroup
+
+	mu sync.Mutex
+	// queues has an entry for as long as a target has a worker.
+	queues  map[Target][]Message
+	closing bool
+}
+
+// NewSender returns a sender, which must be closed.
+func NewSender() *Sender {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	return &Sender{ctx: ctx, cancel: cancel, queues: map[Target][]Message{}}
+}
+
+// Send returns at once.
+func (s *Sender) Send(message Message) {
+	if err := s.enqueue(message); err != nil {
+		message.Failed(err)
+	}
+}
+
+func (s *Sender) enqueue(message Message) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	queue, hasWorker := s.queues[message.Target]
+	switch {
+	case s.closing:
+		return errEnding
+	case len(queue) >= maxQueued:
+		return errQueueFull
+	case !hasWorker:
+		s.workers.Go(func() { s.work(message.Target) })
+	}
+	s.queues[message.Target] = append(queue, message)
+	return nil
+}
+
+func (s *Sender) work(target Target) {
+	var err error
+	for {
+		message, found, closing := s.next(target)
+		if !found {
+			return
+		}
+		// Once a target has failed, the end of the process does not wait for it again.
+		if err == nil || !closing {
+			err = deliver(s.ctx, message)
+		}
+		if err != nil {
+			message.Failed(err)
+		}
+	}
+}
+
+func (s *Sender) next(target Target) (message Message, found, closing bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	queue := s.queues[target]
+	if len(queue) == 0 {
+		delete(s.queues, target)
+		return Message{}, false, s.closing
+	}
+	s.queues[target] = queue[1:]
+	return queue[0], true, s.closing
+}
+
+func deliver(ctx context.Context, message Message) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow)
+	defer cancel()
+	for attempt := 0; ; attempt++ {
+		err := message.Target.call(ctx, message.Body)
+		if err != nil && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		_, isHopeless := errors.AsType[hopeless](err)
+		if err == nil || isHopeless || attempt == attempts-1 {
+			return err
+		}
+		if backoff.Wait(ctx, attempt) != nil {
+			return err
+		}
+	}
+}
+
+// Close waits for the messages that are under way, and gives them up when ctx ends.
+func (s *Sender) Close(ctx context.Context) {
+	s.mu.Lock()
+	s.closing = true
+	s.mu.Unlock()
+	release := context.AfterFunc(ctx, func() { s.cancel(errEnding) })
+	defer release()
+	s.workers.Wait()
+}

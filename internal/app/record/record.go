@@ -1,0 +1,134 @@
+// Package record decides what the journal keeps of a run, and what its hooks are told.
+package record
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/journal"
+	"github.com/hivereconcile/hive-reconcile/internal/app/metrics"
+	"github.com/hivereconcile/hive-reconcile/internal/app/notify"
+	"github.com/hivereconcile/hive-reconcile/internal/app/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/throttle"
+)
+
+// The places that a report goes to, by the names of their settings.
+const (
+	toJournal = "report-dir"
+	onChange  = "on-change"
+	onFailure = "on-failure"
+)
+
+// patienceAfterStop is how long a process that was told to stop waits for its hooks.
+const patienceAfterStop = 10 * time.Second
+
+// Report is the JSON object that a command prints.
+type Report interface {
+	// Changed reports whether anything was changed.
+	Changed() bool
+	// Summary is a message for a chat, with each name in report.Code.
+	Summary() string
+}
+
+// Keeper is safe for concurrent use.
+type Keeper struct {
+	log     func() *slog.Logger
+	metrics *metrics.Store
+	sender  *notify.Sender
+	journal atomic.Pointer[journal.Journal]
+	// lostReport says that the journal lacks one.
+	lostReport atomic.Bool
+
+	mu sync.Mutex
+	// failing has, by job, the tables whose failure has been told.
+	failing map[string]map[string]bool
+}
+
+// New returns a keeper that logs and counts what it cannot deliver. Configure it first, and close it last.
+func New(log func() *slog.Logger, store *metrics.Store) *Keeper {
+	return &Keeper{log: log, metrics: store, sender: notify.NewSender(), failing: map[string]map[string]bool{}}
+}
+
+// Configure refuses a hook that cannot be called and a journal that cannot be written, and then changes nothing.
+func (k *Keeper) Configure(config *settings.Config) error {
+	for _, job := range config.Jobs {
+		if err := checkHooks(job); err != nil {
+			return err
+		}
+	}
+	var opened *journal.Journal
+	if config.ReportDir != "" && !config.DryRun() {
+		var err error
+		opened, err = journal.Open(config.ReportDir, config.ReportKeep)
+		if err != nil {
+			return err
+		}
+	}
+	k.journal.Store(opened)
+	for _, job := range config.Jobs {
+		for hook := range hooksOf(job) {
+			k.metrics.Undelivered(job.Name, hook, 0)
+		}
+		if opened != nil {
+			k.metrics.Undelivered(job.Name, toJournal, 0)
+		}
+	}
+	return nil
+}
+
+// Keep records one run of a job, and tells its hooks. A nil report stands for the run's own.
+func (k *Keeper) Keep(job settings.Job, outcomes []runner.Outcome, own Report) {
+	if job.Options.DryRun {
+		return
+	}
+	if own == nil {
+		own = Changes(outcomes)
+	}
+	k.Write(own, job.Name)
+	k.Tell(job, outcomes, own)
+}
+
+// Changes is the report of the tables that were changed.
+func Changes(outcomes []runner.Outcome) report.Document {
+	unchanged := func(o runner.Outcome) bool { return o.DryRun || o.Changes() == 0 }
+	return report.NewDocument(slices.DeleteFunc(slices.Clone(outcomes), unchanged), false)
+}
+
+// Write is the journal's half of Keep, for a report of any number of jobs.
+func (k *Keeper) Write(changes Report, jobs ...string) {
+	opened := k.journal.Load()
+	if opened == nil || !changes.Changed() {
+		return
+	}
+	if err := opened.Write(changes); err != nil {
+		k.lostReport.Store(true)
+		k.log().Error("report not kept", "error", err.Error())
+		for _, job := range jobs {
+			k.metrics.Undelivered(job, toJournal, 1)
+		}
+	}
+}
+
+// LostReport reports whether the journal failed to keep one.
+func (k *Keeper) LostReport() bool { return k.lostReport.Load() }
+
+// Close waits for the hooks: only briefly once stopped is closed, and no longer once ctx ends.
+func (k *Keeper) Close(ctx context.Context, stopped <-chan struct{}) {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	stopping, release := stop.Context(ctx, stopped)
+	defer release()
+	go func() {
+		<-stopping.Done()
+		_ = throttle.Sleep(ctx, patienceAfterStop)
+		giveUp()
+	}()
+	k.sender.Close(ctx)
+}

@@ -1,0 +1,165 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+const maxChanges = 10
+
+// Text is the report for a person. Errors that ended a run are not in it: see Failures.
+type Text struct {
+	Style terminal.Style
+	// Quiet leaves out the tables where nothing changed or failed.
+	Quiet bool
+}
+
+// page is a text report in the making.
+type page struct {
+	terminal.Page
+	quiet bool
+	// cut says that some list was cut short.
+	cut bool
+}
+
+// Write describes each table that has news, and sums up.
+func (t Text) Write(out io.Writer, outcomes []runner.Outcome) error {
+	p := &page{Page: terminal.Page{Style: t.Style}, quiet: t.Quiet}
+	if len(outcomes) == 1 && outcomes[0].Err != nil && !p.shows(outcomes[0], true) {
+		return nil
+	}
+	for _, o := range outcomes {
+		if p.shows(o, len(outcomes) == 1) {
+			p.table(o)
+			p.Break()
+		}
+	}
+	p.summary(outcomes)
+	return p.Print(out)
+}
+
+func (p *page) shows(o runner.Outcome, alone bool) bool {
+	switch {
+	case o.Err != nil:
+		return o.Changes() > 0
+	case p.quiet:
+		return noteworthy(o)
+	default:
+		return alone || noteworthy(o) || len(o.Findings) > 0
+	}
+}
+
+func (p *page) table(o runner.Outcome) {
+	about := visible(o.Location)
+	if job := jobName(o); job != "" {
+		about += " (job " + job + ")"
+	}
+	p.Line(0, strings.TrimSpace(p.Paint(terminal.Bold, o.Table)+"  "+p.Paint(terminal.Dim, about)))
+	if o.Status == reconcile.StatusRefused {
+		p.Text(2, terminal.Red, fmt.Sprintf("Refused (%s)", o.Refused))
+		p.sentence(4, o.Error)
+	}
+	p.changes(o)
+	p.findings(o.Findings)
+	switch {
+	case o.Err != nil:
+		p.Text(2, terminal.Red, "Stopped before the end")
+	case o.Status == reconcile.StatusPartial:
+		p.Text(2, terminal.Red, "Partly done: "+o.Error)
+	case o.ExpectUnmet:
+		p.Text(2, terminal.Red, expectUnmet+": "+whyUnmet(o))
+	case o.Status == reconcile.StatusOK && o.Changes() == 0 && len(o.Findings) == 0:
+		p.Text(2, terminal.Green, inStep(o))
+		p.notLookedAt(o)
+	}
+}
+
+// notLookedAt keeps "up to date" from promising more than a run has seen.
+func (p *page) notLookedAt(o runner.Outcome) {
+	if _, expected := o.Settings["expect"]; !expected && o.Registered > 0 && o.Command != nil {
+		p.Text(2, terminal.Dim, "To check that they hold data too: "+o.Command("status"))
+	}
+}
+
+func inStep(o runner.Outcome) string {
+	if o.Registered == 0 {
+		return "No partition and no directory is in scope"
+	}
+	return "Up to date, with " + terminal.Count(o.Registered, "partition", "partitions") + " in scope"
+}
+
+func (p *page) changes(o runner.Outcome) {
+	added, wrote, dropped := "Added", "Wrote", "Dropped"
+	if o.DryRun {
+		added, wrote, dropped = "Would add", "Would write", "Would drop"
+	}
+	partition := func(changes []reconcile.Change) func(int) string {
+		return func(i int) string {
+			name, location := changes[i].Partition, changes[i].Location
+			if location == "" || relative(o.Location, location) == name {
+				return p.name(name)
+			}
+			return p.name(name) + p.Paint(terminal.Dim, "  at "+visible(location))
+		}
+	}
+	if n := len(o.Added); n > 0 {
+		p.Text(2, terminal.Green, added+" "+terminal.Count(n, "partition", "partitions"))
+		p.list(n, partition(o.Added))
+	}
+	if n := len(o.Marked); n > 0 {
+		p.Text(2, terminal.Green, wrote+" "+terminal.Count(n, "marker", "markers"))
+		p.list(n, func(i int) string { return p.name(relative(o.Location, o.Marked[i])) })
+	}
+	if n := len(o.Dropped); n > 0 {
+		p.Text(2, terminal.Magenta, dropped+" "+terminal.Count(n, "partition", "partitions")+" with no directory")
+		p.list(n, partition(o.Dropped))
+	}
+}
+
+// list shows both ends of a long list, which in a sorted one gives its range.
+func (p *page) list(n int, item func(int) string) {
+	const head, tail = 5, 3
+	for i := 0; i < n; i++ {
+		if n > maxChanges && i == head {
+			p.more(n - head - tail)
+			i = n - tail
+		}
+		p.Line(4, item(i))
+	}
+}
+
+func (p *page) more(n int) {
+	p.cut = true
+	p.Text(4, terminal.Dim, "... "+terminal.Number(n)+" more")
+}
+
+func (p *page) name(text string) string { return p.Paint("", visible(text)) }
+
+// visible puts quotes around a name with a blank at either end.
+func visible(name string) string {
+	if name != strings.TrimSpace(name) {
+		return `"` + name + `"`
+	}
+	return name
+}
+
+func relative(root, location string) string {
+	if root == "" {
+		return location
+	}
+	return strings.TrimPrefix(location, strings.TrimSuffix(root, "/")+"/")
+}
+
+// sentence wraps on a terminal only, so that grep finds it whole in a log.
+func (p *page) sentence(indent int, text string) {
+	if p.Style.Interactive {
+		p.Paragraph(indent, text)
+	} else {
+		p.Text(indent, "", text)
+	}
+}

@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// The exit codes. 2 is left to Go's own crashes.
+const (
+	ExitOK          = 0
+	ExitFailed      = 1
+	ExitPartial     = 3
+	ExitWorkFound   = 4
+	ExitRefused     = 5
+	ExitExpectUnmet = 6
+	ExitUsage       = 64
+)
+
+// RefusedNoPartitionTime passes over a table that a glob matched, and that --since or --until cannot apply to.
+const RefusedNoPartitionTime reconcile.Refusal = "no_partition_time"
+
+// refusedPlans are the refusals that leave work undone, where the others only find a table unsuited.
+var refusedPlans = []reconcile.Refusal{
+	reconcile.RefusedTooManyAdds, reconcile.RefusedTooManyDrops, reconcile.RefusedTooManyFixes, reconcile.RefusedDiscoveryDeletesData,
+}
+
+// Outcome is how one target of a job ended.
+type Outcome struct {
+	reconcile.Result
+	Job    string
+	DryRun bool
+	// Settings are the job's, for a report.
+	Settings settings.RuleSettings
+	// Command gives the line that runs a subcommand on this table with the job's settings.
+	Command func(subcommand string) string
+	// Named says that the table was named outright, and not only matched by a glob.
+	Named bool
+	// Err is why the run failed or was cut short.
+	Err      error
+	Duration time.Duration
+	Requests Requests
+	// Started is when the job's run began, and Ended when this table's ended.
+	Started, Ended time.Time
+}
+
+// Requests counts a table's requests to the services that charge for each.
+type Requests struct {
+	S3   int `json:"s3"`
+	Glue int `json:"glue"`
+}
+
+// Changes counts what was changed, or in a dry run would be.
+func (o Outcome) Changes() int {
+	return len(o.Added) + len(o.Marked) + len(o.Dropped) + len(o.Edited) + len(o.Held)
+}
+
+// Seconds is the Duration to the millisecond, as a number that prints short.
+func (o Outcome) Seconds() float64 { return float64(o.Duration.Milliseconds()) / 1000 }
+
+// Skipped reports a refusal that does not count: a glob is bound to match some views.
+func (o Outcome) Skipped() bool {
+	return o.Status == reconcile.StatusRefused && !o.Named && !slices.Contains(refusedPlans, o.Refused)
+}
+
+// Troubled reports whether the outcome makes the command fail.
+func (o Outcome) Troubled() bool {
+	return o.ExpectUnmet || o.Status != reconcile.StatusOK && !o.Skipped()
+}
+
+// Interrupted reports whether a signal or a reload, and no fault, ended the run.
+func (o Outcome) Interrupted() bool {
+	return errors.Is(o.Err, context.Canceled) || errors.Is(o.Err, ErrNotStarted)
+}
+
+// fail records an error. What was already changed makes the run partial.
+func (o *Outcome) fail(err error) {
+	o.Refused, o.ExpectUnmet = "", false
+	o.Err, o.Error = err, settings.Redact(err.Error())
+	if o.Status != reconcile.StatusPartial {
+		o.Status = reconcile.StatusFailed
+	}
+	if o.Changes() > 0 && !o.DryRun {
+		o.Status = reconcile.StatusPartial
+	}
+}
+
+// NewOutcome is that of a target to which nothing has been done.
+func NewOutcome(job settings.Job, target Target) Outcome {
+	return Outcome{
+		Job: job.Name, DryRun: job.Options.DryRun, Named: target.Named, Settings: job.RuleSettings(),
+		Command: func(subcommand string) string { return job.Command(subcommand, target.Name) },
+		Result: reconcile.Result{
+			Table: target.Name, Added: []reconcile.Change{}, Marked: []string{}, Dropped: []reconcile.Change{}, Findings: []reconcile.Finding{},
+		},
+	}
+}
+
+// Worsen gives the exit code of a command that also failed at something beside its tables.
+func Worsen(code int) int {
+	if code == ExitFailed || code == ExitUsage {
+		return code
+	}
+	return ExitPartial
+}
+
+// ExitCode judges a command by all of its outcomes.
+func ExitCode(outcomes []Outcome, check bool) int {
+	if len(outcomes) == 1 && outcomes[0].Named && errors.Is(outcomes[0].Err, reconcile.ErrBadOptions) {
+		return ExitUsage
+	}
+	counted := slices.DeleteFunc(slices.Clone(outcomes), Outcome.Skipped)
+	statuses := map[reconcile.Status]int{}
+	for _, outcome := range counted {
+		statuses[outcome.Status]++
+	}
+	switch failed := statuses[reconcile.StatusFailed]; {
+	case failed > 0 && failed == len(counted):
+		return ExitFailed
+	case failed > 0 || statuses[reconcile.StatusPartial] > 0:
+		return ExitPartial
+	case statuses[reconcile.StatusRefused] > 0:
+		return ExitRefused
+	case slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.ExpectUnmet }):
+		return ExitExpectUnmet
+	case check && slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Changes() > 0 }):
+		return ExitWorkFound
+	default:
+		return ExitOK
+	}
+}

@@ -1,0 +1,147 @@
+package status
+
+import (
+	"bytes"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// boardDays is how many days a daemon's page draws.
+const boardDays = 14
+
+// Board keeps the latest picture of each table, and serves the page from those alone. It is safe for concurrent use.
+type Board struct {
+	now func() time.Time
+	// rendering keeps a crowd of visitors from taking the memory and the CPU that repairs need.
+	rendering sync.Mutex
+
+	mu      sync.Mutex
+	request Request
+	// observed are waiting for their outcome. A picture in shown is never changed.
+	observed, shown map[subject]*picture
+}
+
+type subject struct{ job, table string }
+
+// NewBoard returns one with no tables.
+func NewBoard() *Board { return newBoard(Request{Days: boardDays}, time.Now) }
+
+func newBoard(request Request, now func() time.Time) *Board {
+	return &Board{request: request, now: now, observed: map[subject]*picture{}, shown: map[subject]*picture{}}
+}
+
+// SetReportDir names the journal, or with "" none.
+func (b *Board) SetReportDir(dir string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.request.ReportDir = dir
+}
+
+func (b *Board) requestNow() Request {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	request := b.request
+	request.Now = b.now()
+	return request
+}
+
+// Observe pictures a table, and keeps none of its rows. The page changes with the next Record.
+func (b *Board) Observe(job settings.Job, table reconcile.Inspection) {
+	p := draw(table, b.requestNow())
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.observed[subject{job.Name, table.Table}] = p
+}
+
+// Record takes in how a table's run ended. One that was interrupted leaves the table as it was last seen.
+func (b *Board) Record(job settings.Job, outcome runner.Outcome) {
+	if !outcome.Interrupted() {
+		b.put(job, outcome)
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.observed, subject{job.Name, outcome.Table})
+}
+
+func (b *Board) put(job settings.Job, outcome runner.Outcome) {
+	request := b.requestNow()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	key := subject{job.Name, outcome.Table}
+	p := b.observed[key]
+	delete(b.observed, key)
+	if p == nil || outcome.Err != nil {
+		p = draw(reconcile.Inspection{}, request)
+	}
+	p.conclude(job, outcome)
+	b.shown[key] = p
+}
+
+// KeepTables forgets the tables that a job no longer has, unless its listing failed.
+func (b *Board) KeepTables(job string, selection runner.Selection) {
+	if selection.Incomplete {
+		return
+	}
+	kept := map[string]bool{}
+	for _, target := range selection.Targets {
+		kept[target.Name] = true
+	}
+	b.forget(func(key subject, _ *picture) bool { return key.job == job && !kept[key.table] })
+}
+
+// KeepJobs forgets all other jobs.
+func (b *Board) KeepJobs(jobs []string) {
+	b.forget(func(key subject, _ *picture) bool { return !slices.Contains(jobs, key.job) })
+}
+
+func (b *Board) forget(gone func(subject, *picture) bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.observed, gone)
+	maps.DeleteFunc(b.shown, gone)
+}
+
+func (b *Board) report() *Report {
+	b.mu.Lock()
+	pictures := make([]*picture, 0, len(b.shown))
+	for _, p := range b.shown {
+		pictures = append(pictures, new(*p)) // a copy, to which the report adds repairs
+	}
+	b.mu.Unlock()
+	return newReport(b.requestNow(), pictures)
+}
+
+// ServeHTTP serves the page.
+func (b *Board) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		w.Header().Set("Allow", "GET, HEAD")
+		http.Error(w, "the status page is read-only", http.StatusMethodNotAllowed)
+		return
+	}
+	page, err := b.render()
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	_, _ = w.Write(page) // a visitor who has left needs no answer
+}
+
+// render writes to memory, so that a slow visitor holds up no other.
+func (b *Board) render() ([]byte, error) {
+	b.rendering.Lock()
+	defer b.rendering.Unlock()
+	var page bytes.Buffer
+	err := b.report().HTML(&page)
+	return page.Bytes(), err
+}

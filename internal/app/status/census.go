@@ -1,0 +1,92 @@
+package status
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// problem is a partition that is not simply registered, or a directory that hides some.
+type problem struct {
+	State      state            `json:"state"`
+	Partition  string           `json:"partition"`
+	Path       string           `json:"path"`
+	Reason     reconcile.Reason `json:"reason,omitempty"`
+	Detail     string           `json:"detail"`
+	ReadyAt    moment           `json:"ready_at,omitzero"`
+	Registered bool             `json:"registered,omitempty"`
+	// Fixable says that `fix` would mend it.
+	Fixable bool `json:"fixable,omitempty"`
+}
+
+// mendedByFix are the reasons that a row's Fix clears. With any other, it only respells the name.
+var mendedByFix = []reconcile.Reason{reconcile.ReasonMoved, reconcile.ReasonTwin, reconcile.ReasonSharedLocation}
+
+func problemOf(row reconcile.Row) problem {
+	p := problem{State: stateOf(row.State), Partition: row.Partition, Path: row.Path, Reason: row.Reason, Detail: row.Detail}
+	p.Registered, p.Fixable = row.Registered, row.Fix != nil && slices.Contains(mendedByFix, row.Reason)
+	if row.State == reconcile.StateRegistered && len(row.Findings) > 0 {
+		p.Detail = row.Findings[0].Detail
+	}
+	i := slices.IndexFunc(row.Findings, func(f reconcile.Finding) bool { return f.Reason == row.Reason })
+	if i >= 0 {
+		p.Path, p.ReadyAt = row.Findings[i].Path, moment{row.Findings[i].ReadyAt}
+	}
+	return p
+}
+
+// isUnseen reports a row that passes for sound only because of its name.
+func isUnseen(row reconcile.Row) bool {
+	return row.State == reconcile.StateRegistered && row.Contents == nil
+}
+
+// partitions yields the worst row of each partition, and then the directories above that hide some.
+func partitions(table reconcile.Inspection) iter.Seq[reconcile.Row] {
+	return func(yield func(reconcile.Row) bool) {
+		var worst reconcile.Row
+		for row := range table.Rows {
+			same := row.Partition != "" && row.Identity == worst.Identity
+			if !same && worst.State != "" && !yield(worst) {
+				return
+			}
+			if !same || stateOf(row.State) > stateOf(worst.State) {
+				worst = row
+			}
+		}
+		if worst.State != "" {
+			yield(worst)
+		}
+	}
+}
+
+// tally counts a partition, or a directory above some.
+func (p *picture) tally(row reconcile.Row) {
+	p.Counts[stateOf(row.State)]++
+	p.hasFix = p.hasFix || row.Fix != nil
+	if isUnseen(row) {
+		p.NotLookedInto++
+	}
+}
+
+// listProblems fills in the problems, and the findings that are left over.
+func (p *picture) listProblems(troubled []reconcile.Row, findings []reconcile.Finding, schema *partition.Schema) {
+	slices.SortFunc(troubled, func(a, b reconcile.Row) int {
+		order := cmp.Or(int(stateOf(b.State)-stateOf(a.State)), b.Start.Compare(a.Start), len(a.Values)-len(b.Values))
+		if order != 0 || a.Values == nil {
+			return cmp.Or(order, strings.Compare(b.Path, a.Path))
+		}
+		return schema.Compare(b.Values, a.Values)
+	})
+	told := map[reconcile.Finding]bool{}
+	for _, row := range troubled {
+		for _, f := range row.Findings {
+			told[f] = f.Reason == row.Reason || f.Reason.Meaning().State == row.State
+		}
+		p.Problems = append(p.Problems, problemOf(row))
+	}
+	p.Findings = slices.DeleteFunc(append(p.Findings, findings...), func(f reconcile.Finding) bool { return told[f] })
+}

@@ -1,0 +1,85 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+)
+
+const (
+	// Go's time begins on a Monday, so its weeks do.
+	week = unit(7 * duration.Day)
+	// maxEmptyRows is the longest run of rows with no partitions that is drawn in full.
+	maxEmptyRows = 2
+)
+
+// gridRow is a day of hours or a week of days.
+type gridRow struct {
+	start time.Time
+	// cells is nil where one line stands for a long run of rows with no partitions, which is folded.
+	cells  []cell
+	folded cell
+}
+
+func (r gridRow) spellFolded() string {
+	return fmt.Sprintf("%s (%s days)", daily.stretch(r.folded), terminal.Number(r.folded.units(daily)))
+}
+
+func (u unit) columns() []string {
+	if u == daily {
+		return strings.Fields("Mon Tue Wed Thu Fri Sat Sun")
+	}
+	hours := make([]string, 24)
+	for hour := range hours {
+		hours[hour] = fmt.Sprintf("%02d", hour)
+	}
+	return hours
+}
+
+// grid has each row that has a cell.
+func (p *picture) grid() (rows []gridRow) {
+	length := daily
+	if p.Unit == daily {
+		length = week
+	}
+	var next time.Time
+	for _, c := range p.Cells {
+		start := length.floor(c.From.Time)
+		if start.Before(next) {
+			start = next
+		}
+		for ; start.Before(c.Until.Time); start = next {
+			whole := cell{From: wallTime{start}, Until: wallTime{length.floor(c.Until.Time)}, State: c.State}
+			if !start.Before(c.From.Time) && whole.units(length) > maxEmptyRows {
+				rows, next = append(rows, gridRow{start: start, folded: whole}), whole.Until.Time
+				continue
+			}
+			next = length.next(start)
+			row := gridRow{start: start}
+			for t := start; t.Before(next); t = p.Unit.next(t) {
+				row.cells = append(row.cells, p.cellAt(t))
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// cellAt is the cell of one unit, also within a longer stretch.
+func (p *picture) cellAt(t time.Time) (one cell) {
+	i, found := slices.BinarySearchFunc(p.Cells, t, func(c cell, t time.Time) int {
+		if !c.Until.After(t) {
+			return -1
+		}
+		return max(0, c.From.Compare(t))
+	})
+	if found {
+		one = p.Cells[i]
+	}
+	one.From, one.Until = wallTime{t}, wallTime{p.Unit.next(t)}
+	return one
+}

@@ -1,0 +1,65 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+const maxGroups = 30
+
+// group is the partitions that share their first value, on a table with no time to draw.
+type group struct {
+	name string
+	// values are those of one of its partitions.
+	values []string
+	worst  state
+	counts map[state]int
+}
+
+// groupByFirstKey keeps the worst groups, worst first. It chooses them before it counts,
+// since a table with one key has as many groups as partitions.
+func (p *picture) groupByFirstKey(table reconcile.Inspection, schema *partition.Schema) {
+	for row := range partitions(table) {
+		if row.Partition != "" {
+			p.offer(group{values: row.Values, worst: stateOf(row.State)}, schema)
+		}
+	}
+	chosen := map[string]group{}
+	for i := range p.groups {
+		g := &p.groups[i]
+		g.name, g.counts = partition.Name(schema.Keys, g.values[:1]), map[state]int{}
+		chosen[g.values[0]] = *g
+	}
+	for row := range partitions(table) {
+		if row.Partition == "" {
+			continue
+		}
+		if g, isChosen := chosen[row.Values[0]]; isChosen {
+			g.counts[stateOf(row.State)]++
+		} else {
+			p.ungrouped++
+		}
+	}
+}
+
+// offer puts a group in its place, unless it is there already or enough others come before it.
+func (p *picture) offer(g group, schema *partition.Schema) {
+	known := slices.IndexFunc(p.groups, func(other group) bool { return other.values[0] == g.values[0] })
+	if known >= 0 && p.groups[known].worst >= g.worst {
+		return
+	}
+	if known >= 0 {
+		p.groups = slices.Delete(p.groups, known, known+1)
+	}
+	at, _ := slices.BinarySearchFunc(p.groups, g, func(a, b group) int { return cmp.Or(int(b.worst-a.worst), schema.Compare(a.values, b.values)) })
+	p.groups = slices.Insert(p.groups, at, g)
+	p.groups = p.groups[:min(len(p.groups), maxGroups)]
+}
+
+func (p *picture) spellUngrouped() string {
+	return terminal.Count(p.ungrouped, "more partition", "more partitions") + ", none of them worse"
+}

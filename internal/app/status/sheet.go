@@ -1,0 +1,187 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// sheet writes the picture of one table as text: the drawing, its legend, and then why and what to do.
+type sheet struct {
+	*terminal.Page
+	*picture
+}
+
+func (s sheet) write() {
+	if s.failed {
+		return // the error goes to stderr
+	}
+	s.Title(s.label(), s.Location)
+	s.Break()
+	switch {
+	case s.Status == reconcile.StatusRefused:
+		s.Labelled(0, terminal.Red, "Refused ", fmt.Sprintf("(%s): %s", s.Refused, s.Error))
+		return
+	case s.request.Partition != "":
+		s.writePortraits()
+		return
+	}
+	if len(s.Cells)+len(s.groups) > 0 {
+		s.writeDrawing()
+		s.Break()
+		s.writeLegend()
+		s.writeParagraphs(s.caveats())
+	}
+	for _, section := range s.sections() {
+		s.writeSection(section)
+	}
+	s.writeRepairs()
+	s.Break()
+	s.writeParagraphs(s.conclusion())
+}
+
+func (s sheet) writeParagraphs(paragraphs []string) {
+	for _, paragraph := range paragraphs {
+		s.Paragraph(0, paragraph)
+	}
+}
+
+func (s sheet) writeDrawing() {
+	switch s.Unit {
+	case hourly:
+		s.writeHours()
+	case daily:
+		s.writeCalendar()
+	default:
+		s.writeGroups()
+	}
+}
+
+// writeHours has a row for each day, and is 80 columns wide.
+func (s sheet) writeHours() {
+	year := 0
+	for _, row := range s.grid() {
+		if row.cells == nil {
+			s.writeFolded(row)
+			continue
+		}
+		if row.start.Year() != year {
+			year = row.start.Year()
+			s.Text(0, terminal.Dim, fmt.Sprintf("%-9d", year)+strings.Join(hourly.columns(), " "))
+		}
+		line := row.start.Format("01-02 ") + row.start.Weekday().String()[:2]
+		for _, c := range row.cells {
+			line += "  " + s.symbol(c.State)
+		}
+		s.Line(0, line)
+	}
+}
+
+func (s sheet) writeCalendar() {
+	s.Text(0, terminal.Dim, "week of       "+strings.Join(daily.columns(), "    "))
+	for _, row := range s.grid() {
+		if row.cells == nil {
+			s.writeFolded(row)
+			continue
+		}
+		line := daily.spell(row.start)
+		for _, c := range row.cells {
+			if c.State == nothing {
+				line += strings.Repeat(" ", len("   29 #"))
+			} else {
+				line += "   " + s.Paint(terminal.Dim, c.From.Format("_2")) + " " + s.symbol(c.State)
+			}
+		}
+		s.Line(0, line)
+	}
+}
+
+func (s sheet) writeFolded(row gridRow) {
+	s.Line(0, s.Paint(terminal.Dim, row.spellFolded()+": all ")+s.symbol(row.folded.State))
+}
+
+func (s sheet) symbol(of state) string { return s.Paint(looks[of].colour, looks[of].symbol) }
+
+func (s sheet) writeGroups() {
+	width := 0
+	for _, g := range s.groups {
+		width = max(width, min(maxNameWidth, terminal.Columns(terminal.Safe(g.name))))
+	}
+	for _, g := range s.groups {
+		name := terminal.Pad(terminal.Truncate(terminal.Safe(g.name), width), width)
+		s.Labelled(0, looks[g.worst].colour, looks[g.worst].symbol+" "+name+"  ", spellCounts(g.counts))
+	}
+	if s.ungrouped > 0 {
+		s.Text(2, terminal.Dim, "... "+s.spellUngrouped()+"; --where picks some")
+	}
+}
+
+func (s sheet) writeLegend() {
+	line, used := "", 0
+	for _, state := range s.legend() {
+		l := looks[state]
+		width := len(l.symbol + " " + l.name)
+		if used+width > s.Width() {
+			s.Line(0, line)
+			line, used = "", 0
+		}
+		line, used = line+s.symbol(state)+" "+l.name+"  ", used+width+2
+	}
+	s.Line(0, line)
+}
+
+func (s sheet) writeSection(section section) {
+	s.Break()
+	s.Labelled(0, section.look.colour, section.look.symbol+" ", section.Headline)
+	for _, e := range section.Entries {
+		s.Line(4, s.Paint("", e.Name)+"  "+s.Paint(terminal.Dim, e.Aside))
+		if e.Detail != "" {
+			s.Paragraph(6, e.Detail)
+		}
+	}
+	s.More(4, section.More)
+	if section.Command != "" {
+		s.Paragraph(2, section.Advice)
+		s.Text(4, terminal.Bold, section.Command)
+	}
+}
+
+func (s sheet) writeRepairs() {
+	if len(s.Repairs) == 0 {
+		return
+	}
+	s.Break()
+	s.Paragraph(0, "Repaired lately:")
+	for _, r := range s.Repairs {
+		s.Labelled(4, terminal.Dim, r.At.String()+"  ", r.String())
+	}
+}
+
+func (s sheet) writePortraits() {
+	shown := s.Partitions[:min(len(s.Partitions), maxPortraits)]
+	for _, p := range shown {
+		s.Break()
+		s.Labelled(0, looks[p.State].colour, looks[p.State].symbol+" ", p.Partition)
+		for _, fact := range p.facts() {
+			label := terminal.Pad(fact[0], len("last write  "))
+			s.Labelled(2, terminal.Dim, label, fact[1])
+		}
+	}
+	s.More(0, len(s.Partitions)-len(shown))
+	for _, section := range s.sections() {
+		// The portraits have told all else. With none, a hold or an unreadable directory above may be the answer.
+		if len(shown) == 0 && section.look.name != looks[gap].name {
+			s.writeSection(section)
+		} else if section.Command != "" {
+			s.Break()
+			s.Paragraph(0, section.Advice)
+			s.Text(2, terminal.Bold, section.Command)
+		}
+	}
+	if s.State == nothing {
+		s.Break()
+		s.Paragraph(0, s.spellAbsence())
+	}
+}

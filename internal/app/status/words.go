@@ -1,0 +1,53 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+)
+
+func (m moment) String() string {
+	if m.Time.IsZero() {
+		return ""
+	}
+	return m.UTC().Format("2006-01-02 15:04:05 MST")
+}
+
+// stretch names the units of a cell, the last one included.
+func (u unit) stretch(c cell) string {
+	first, last := c.From.Time, u.previous(c.Until.Time)
+	firstDay, lastDay := daily.spell(first), daily.spell(last)
+	wholeDays := u == daily || first.Hour() == 0 && c.Until.Hour() == 0
+	switch {
+	case wholeDays && firstDay == lastDay:
+		return firstDay
+	case wholeDays:
+		return firstDay + " to " + lastDay
+	case firstDay != lastDay:
+		return fmt.Sprintf("%s, hour %02d to %s, hour %02d", firstDay, first.Hour(), lastDay, last.Hour())
+	case c.units(u) == 1:
+		return fmt.Sprintf("%s, hour %02d", firstDay, first.Hour())
+	case c.units(u) == 2:
+		return fmt.Sprintf("%s, hours %02d and %02d", firstDay, first.Hour(), last.Hour())
+	}
+	return fmt.Sprintf("%s, hours %02d to %02d", firstDay, first.Hour(), last.Hour())
+}
+
+func spellCount(s state, count int) string {
+	name, plural := looks[s].name, looks[s].name
+	if s == gap || s == conflict {
+		plural += "s"
+	}
+	return terminal.Count(count, name, plural)
+}
+
+func spellCounts(counts map[state]int) string {
+	var parts []string
+	for _, s := range worstFirst() {
+		if counts[s] > 0 {
+			parts = append(parts, spellCount(s, counts[s]))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

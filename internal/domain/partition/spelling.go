@@ -1,0 +1,143 @@
+package partition
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+)
+
+// maxDailyFetches is where one fetch of all names becomes cheaper than one a day.
+const maxDailyFetches = 40
+
+var dateLayouts = []string{
+	time.DateOnly, "20060102", "2006-1-2", "2006/01/02", "2006_01_02", "2006.01.02",
+	"2006-01", "200601", "2006", "01", "1", "02", "2",
+}
+
+// Spelling learns from directories how a table's keys spell a day, so that the
+// names of a time window can be asked for by value.
+type Spelling struct {
+	clock  *Clock
+	filter *Filter
+	// layouts holds, for each key seen in a time, the layouts that all of its values had.
+	layouts map[int][]string
+	// days are the days that have a directory in scope.
+	days map[time.Time]bool
+	// leafKeys are the keys that gave the date of every partition directory in scope.
+	leafKeys keySet
+}
+
+// NewSpelling has seen no directory yet.
+func NewSpelling(clock *Clock, filter *Filter) *Spelling {
+	return &Spelling{clock: clock, filter: filter, layouts: map[int][]string{}, days: map[time.Time]bool{}, leafKeys: ^keySet(0)}
+}
+
+// Observe takes a directory that has a time, in scope or not.
+func (s *Spelling) Observe(prefix Prefix, period Period, isLeaf bool) {
+	var buffer [16]byte
+	for key, value := range prefix.Values {
+		if !period.dated.has(key) {
+			continue
+		}
+		layouts, seen := s.layouts[key]
+		if !seen {
+			layouts = slices.Clone(dateLayouts)
+		}
+		s.layouts[key] = slices.DeleteFunc(layouts, func(layout string) bool {
+			return string(period.Start.AppendFormat(buffer[:0], layout)) != value
+		})
+	}
+	if isLeaf && s.filter.AdmitsPeriod(period) {
+		s.days[noon(period.Start)] = true
+		s.leafKeys &= period.dated
+	}
+}
+
+// Narrows reports whether the window is short enough for Specs to be worth waiting for.
+func (s *Spelling) Narrows(now time.Time) bool {
+	return !s.filter.Since.IsZero() && s.lastDay(now).Sub(s.filter.Since) < maxDailyFetches*duration.Day
+}
+
+func (s *Spelling) lastDay(now time.Time) time.Time {
+	last := now.Add(duration.Day)
+	if until := s.filter.Until; !until.IsZero() && (until.Before(last) || until.Sub(s.filter.Since) < maxDailyFetches*duration.Day) {
+		return until.Add(-time.Nanosecond)
+	}
+	return last
+}
+
+// Specs returns partial values that together select every partition of the window
+// up to tomorrow, and every partition whose directory is in scope.
+func (s *Spelling) Specs(now time.Time) [][]string { return s.specs(now, time.Time.Format) }
+
+// WideSpecs is Specs with a dot for the last digit of each day, so that one stands for ten days. It is nil unless each has such a dot.
+func (s *Spelling) WideSpecs(now time.Time) [][]string {
+	specs := s.specs(now, func(day time.Time, layout string) string {
+		text := day.Format(layout)
+		if strings.HasSuffix(layout, "2") {
+			return text[:len(text)-1] + "."
+		}
+		return text
+	})
+	pinned := s.filter.Pinned()
+	for _, spec := range specs {
+		widened := false
+		for key, value := range spec {
+			widened = widened || pinned[key] == "" && strings.HasSuffix(value, ".")
+		}
+		if !widened {
+			return nil
+		}
+	}
+	return specs
+}
+
+type dayFormat func(day time.Time, layout string) string
+
+func (s *Spelling) specs(now time.Time, format dayFormat) [][]string {
+	days := maps.Clone(s.days)
+	last := noon(s.lastDay(now).In(s.clock.Zone))
+	for day := noon(s.filter.Since.In(s.clock.Zone)); !day.After(last); day = day.Add(duration.Day) {
+		days[day] = true
+	}
+	specs := map[string][]string{}
+	for day := range days {
+		for _, spec := range s.specsOf(day, format) {
+			specs[strings.Join(spec, "\x00")] = spec
+		}
+	}
+	if len(specs) == 0 || len(specs) > 2*maxDailyFetches {
+		return [][]string{s.filter.Pinned()}
+	}
+	return slices.SortedFunc(maps.Values(specs), slices.Compare)
+}
+
+// specsOf spells the day in every way that the directories leave open: after month=12 alone, January may be 01 or 1.
+func (s *Spelling) specsOf(day time.Time, format dayFormat) [][]string {
+	pinned := s.filter.Pinned()
+	specs := [][]string{pinned}
+	for key, layouts := range s.layouts {
+		if pinned[key] != "" || len(layouts) == 0 || !s.leafKeys.has(key) || !s.clock.schema.types[key].verbatim() {
+			continue
+		}
+		var longer [][]string
+		for _, spec := range specs {
+			for _, layout := range layouts {
+				spec = slices.Clone(spec)
+				spec[key] = format(day, layout)
+				longer = append(longer, spec)
+			}
+		}
+		specs = longer
+	}
+	return specs
+}
+
+// noon names the calendar day of a time, free of its zone.
+func noon(t time.Time) time.Time {
+	y, m, d := t.Date()
+	return time.Date(y, m, d, 12, 0, 0, 0, time.UTC)
+}
