@@ -4,25 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
+	"strings"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/report"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// tableName is one table, and never a glob.
-var tableName = regexp.MustCompile(`^[^.*?[\\\s]+\.[^.*?[\\\s]+$`)
-
 // Changes counts what a table of a report lists.
 func Changes(t report.Table) int {
 	return len(t.Added) + len(t.Marked) + len(t.Dropped) + len(t.Edited)
 }
 
-// checkTable lets any name pass that has no change: a glob that matched nothing is reported under its own.
+// checkTable allows any character in a name, as Glue does. Callers must not take a name for a glob.
 func checkTable(t report.Table) error {
+	database, name, _ := strings.Cut(t.Table, ".")
 	switch {
-	case Changes(t) > 0 && !tableName.MatchString(t.Table):
+	case database == "" || name == "":
 		return fmt.Errorf("the table %q is not of the form db.table", t.Table)
 	case len(t.Edited) > 0 && len(t.Edited) < Changes(t):
 		return fmt.Errorf("%s has both the edits of fix and the changes of a run, which no report does", t.Table)

@@ -83,6 +83,9 @@ func (d *decoder) report() (*Report, error) {
 	if started != nil {
 		err = damaged(json.Unmarshal(started, &r.Started))
 	}
+	if len(r.Tables) == 0 {
+		return &r, err
+	}
 	return &r, cmp.Or(err, d.count())
 }
 
@@ -93,6 +96,8 @@ func (d *decoder) table(r *Report) error {
 		switch key {
 		case "table":
 			return d.value(&t.Table)
+		case "job":
+			return d.value(&t.Job)
 		case "location":
 			return d.value(&t.Location)
 		case "dry_run":
@@ -111,7 +116,7 @@ func (d *decoder) table(r *Report) error {
 		case "markers_left":
 			r.ByUndo = true
 			return d.array(d.skip)
-		case "findings", "left", "skipped", "held", "reverted":
+		case "findings", "left", "skipped", "held", "reverted", "in_doubt":
 			return d.array(d.skip)
 		default:
 			return d.skip()
@@ -123,7 +128,7 @@ func (d *decoder) table(r *Report) error {
 		return errNoRun
 	case err != nil && t.Table != "" && !errors.Is(err, errDamaged):
 		return fmt.Errorf("%s: %w", t.Table, err)
-	case err != nil || !hasAdded:
+	case err != nil || r.ByUndo || Changes(t) == 0:
 		return err
 	}
 	r.Tables = append(r.Tables, t)

@@ -19,7 +19,7 @@ import (
 const (
 	maxFileBytes  = 1 << 30
 	maxValueBytes = 1 << 20
-	// maxEntries counts a file's reports, tables and changes.
+	// maxEntries counts a file's changes, and the tables and reports that have any.
 	maxEntries = 5_000_000
 	// headBytes is how far into an object a report shows what it is.
 	headBytes   = 4 << 10
@@ -37,10 +37,23 @@ var (
 type Report struct {
 	// Started is zero if the report does not say.
 	Started time.Time
-	// Tables have their name, location, changes and settings, and DryRun if they or the whole report have.
+	// Tables are those with a change. They have their name, job, location, changes and settings,
+	// and DryRun if they or the whole report have.
 	Tables []report.Table
 	// ByUndo marks the record of an undo, which has no Tables. A journal keeps those beside the others.
 	ByUndo bool
+	// Repeats counts the later reports that this one stands for. Of a file's reports with no Tables,
+	// only the first run and the first undo are kept, since a log can hold millions.
+	Repeats int
+}
+
+// Count is the number of reports that were read, repeats included.
+func Count(reports []Report) int {
+	count := len(reports)
+	for _, r := range reports {
+		count += r.Repeats
+	}
+	return count
 }
 
 // Read finds the reports in a file, which may be a log with other lines. Any
@@ -94,6 +107,7 @@ type file struct {
 
 // reports starts its error with the number of the line where the report does.
 func (f *file) reports() (reports []Report, err error) {
+	firstIdle := map[bool]int{} // an index into reports, by ByUndo
 	for {
 		err := f.skipToReport()
 		if errors.Is(err, io.EOF) {
@@ -107,9 +121,17 @@ func (f *file) reports() (reports []Report, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%d: %w", line, err)
 		}
-		if found != nil {
-			reports = append(reports, *found)
+		if found == nil {
+			continue
 		}
+		if len(found.Tables) == 0 {
+			if first, seen := firstIdle[found.ByUndo]; seen {
+				reports[first].Repeats++
+				continue
+			}
+			firstIdle[found.ByUndo] = len(reports)
+		}
+		reports = append(reports, *found)
 	}
 }
 

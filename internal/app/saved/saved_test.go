@@ -1,6 +1,7 @@
 package saved
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -60,14 +61,87 @@ func TestReportsAreReadHoweverTheyWereSaved(t *testing.T) {
 func TestEveryReportOfALogIsFound(t *testing.T) {
 	const byUndo = `{"version":1,"dry_run":false,"tables":[{"table":"db.t","dropped":[],"skipped":[],"markers_left":[]}]}`
 	reports, err := Read(strings.NewReader(strings.Repeat(line+byUndo+fixed, 1000)), "f")
-	if err != nil || len(reports) != 3000 {
-		t.Fatalf("%d reports: %v", len(reports), err)
+	if err != nil || Count(reports) != 3000 {
+		t.Fatalf("%d reports: %v", Count(reports), err)
 	}
 	if fix := reports[2].Tables[0]; !fix.DryRun || fix.Edited[0].To.Partition != "h=8" || fix.Settings["layout"].Values[0] != "{h}" {
 		t.Errorf("the fix was read as %+v", fix)
 	}
 	if NeedRun(reports) != nil || NeedRun(reports[1:2]) == nil {
 		t.Error("an undo's record counts only beside others")
+	}
+}
+
+func readTable(t *testing.T, text string) report.Table {
+	t.Helper()
+	reports, err := Read(strings.NewReader(text), "f")
+	if err != nil || len(reports) != 1 || len(reports[0].Tables) != 1 {
+		t.Fatalf("got %+v, %v", reports, err)
+	}
+	return reports[0].Tables[0]
+}
+
+func TestATableKeepsItsJob(t *testing.T) {
+	if got := readTable(t, spoilt(`"added"`, `"job":"second","added"`)).Job; got != "second" {
+		t.Errorf("the job is %q", got)
+	}
+}
+
+func TestATableMayHaveAnyNameThatACatalogHas(t *testing.T) {
+	for _, name := range []string{"db.events.v2", "db.page views", "my db.t", "db.*", "db.t[1]?"} {
+		if got := readTable(t, spoilt("db.t", name)).Table; got != name {
+			t.Errorf("%q became %q", name, got)
+		}
+	}
+}
+
+func TestChangesInDoubtAreSkippedHoweverMany(t *testing.T) {
+	doubts := strings.Repeat(`{"partition":"v=1","location":"/t/v=1"},`, maxValueBytes/20)
+	if table := readTable(t, spoilt(`"added"`, `"in_doubt":[`+doubts+`{}],"added"`)); Changes(table) != 1 {
+		t.Errorf("got %+v", table)
+	}
+}
+
+const (
+	idleTable = `{"table":"db.idle","location":"hdfs://ns/idle","added":[],"marked":[],"dropped":[]}`
+	idleRun   = `{"version":1,"dry_run":false,"tables":[` + idleTable + "]}\n"
+)
+
+func TestATableWithNoChangeIsNotKept(t *testing.T) {
+	if got := readTable(t, spoilt(`"tables":[`, `"tables":[`+idleTable+",")).Table; got != "db.t" {
+		t.Errorf("kept %q", got)
+	}
+}
+
+func liveBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestIdleRunsAreCountedAndNotKept(t *testing.T) {
+	const runs = 20_000
+	log := io.LimitReader(&endless{text: idleRun}, int64(runs*len(idleRun)))
+	before := liveBytes()
+	reports, err := Read(io.MultiReader(log, strings.NewReader(line)), "f")
+	if kept := liveBytes() - before; kept > 256<<10 {
+		t.Errorf("%d bytes are kept", kept)
+	}
+	if err != nil || Count(reports) != runs+1 || len(reports) != 2 || len(reports[1].Tables) != 1 {
+		t.Fatalf("%d reports stand for %d: %v", len(reports), Count(reports), err)
+	}
+	if err := NeedRun(reports[:1]); err != nil {
+		t.Errorf("an idle run is a run: %v", err)
+	}
+}
+
+func TestOnlyChangesCountTowardsTheLimit(t *testing.T) {
+	for text, wantRefusal := range map[string]bool{idleRun + idleRun: false, line: true} {
+		full := &file{text: bufio.NewReader(strings.NewReader(text)), entries: maxEntries}
+		if _, err := full.reports(); (err != nil) != wantRefusal {
+			t.Errorf("%s: %v", text, err)
+		}
 	}
 }
 
@@ -88,7 +162,8 @@ func TestWhatIsNoWholeReportIsRefused(t *testing.T) {
 		spoilt(`"marked":[]`, `"marked":""`):   "should be",
 		spoilt(`"marked":[]`, `"marked":[""]`): "marker has no location",
 		spoilt("db.t", "t"):                    "db.table",
-		spoilt("db.t", "db.*"):                 "db.table",
+		spoilt("db.t", "db."):                  "db.table",
+		spoilt("db.t", ".t"):                   "db.table",
 		spoilt("hdfs://ns/t/v=é", ""):          "has no location",
 		spoilt(`"v=é"`, `"v"`):                 "db.t: ",
 		strings.Replace(fixed, `"added":[]`, `"added":[],"marked":["/t/_SUCCESS"]`, 1): "both the edits",
