@@ -46,9 +46,7 @@ func newRootCommand(a *app) *cobra.Command {
 
 // bind gives a command its flags. Call the result once they are parsed.
 func bind(cmd *cobra.Command, use settings.Use) (load func() (*settings.Config, error)) {
-	cmd.Flags().SortFlags = false
-	loader := settings.Bind(cmd.Flags(), use)
-	completeFlags(cmd, use)
+	loader := addFlags(cmd, use)
 	return func() (*settings.Config, error) {
 		config, err := loader.Load()
 		if err != nil {
@@ -59,6 +57,26 @@ func bind(cmd *cobra.Command, use settings.Use) (load func() (*settings.Config, 
 		}
 		return config, nil
 	}
+}
+
+// bindForReports is bind for a command whose jobs are named by reports. Call the result with nil
+// to check the settings before a report is read. Such a command's settings have no warnings.
+func bindForReports(cmd *cobra.Command, use settings.Use) (load func(jobs []string) (*settings.Config, error)) {
+	loader := addFlags(cmd, use)
+	return func(jobs []string) (*settings.Config, error) {
+		config, err := loader.LoadFor(jobs)
+		if err != nil {
+			return nil, usageError(err)
+		}
+		return config, nil
+	}
+}
+
+func addFlags(cmd *cobra.Command, use settings.Use) *settings.Loader {
+	cmd.Flags().SortFlags = false
+	loader := settings.Bind(cmd.Flags(), use)
+	completeFlags(cmd, use)
+	return loader
 }
 
 // bindRun is bind for a command that reads its settings once, before it runs.

@@ -22,7 +22,7 @@ type chooser struct {
 func (c *chooser) choose(top values) ([]section, error) {
 	tables := top["table"].origin
 	sections := c.file.jobs
-	isNamed := tables.level > fromFile && !c.use.TableNarrows
+	isNamed := tables.level > fromFile
 	var err error
 	switch {
 	case len(c.top.onlyJobs) > 0:
@@ -31,16 +31,11 @@ func (c *chooser) choose(top values) ([]section, error) {
 		sections = []section{c.file.top}
 	case isNamed:
 		sections, err = c.byTable(tables)
-	case c.use.OneJob:
-		sections = []section{c.file.top}
 	case c.use.ReadOnly:
 		sections = c.distinct(sections)
 	}
 	if err != nil {
 		return nil, err
-	}
-	if c.use.OneJob && len(sections) > 1 {
-		return nil, errors.New("this command takes one job: name it with --job")
 	}
 	return sections, c.checkExclusions(sections, isNamed)
 }

@@ -82,7 +82,7 @@ func Bind(flags *pflag.FlagSet, use Use) *Loader {
 			flag.Usage = "text, json, or html for one page that stands alone"
 		case d.Name == "output":
 			flag.Usage = "text or json"
-		case d.Name == "table" && use.TableNarrows:
+		case d.Name == "table" && use.ReadsReports:
 			flag.Usage, texts.argument = "only this table or glob of the report; a flag only", "stringArray"
 		case d.Name == "report-dir" && use.ReadOnly:
 			flag.Usage = "show the recent repairs that were recorded here"
@@ -107,7 +107,7 @@ func checkVariables() error {
 			continue
 		}
 		for _, variable := range known {
-			if spelling.Distance(name, variable) <= 1 {
+			if typo.Distance(name, variable) <= 1 {
 				return fmt.Errorf("unknown variable %s%s", name, typo.Hint([]string{variable}))
 			}
 		}

@@ -26,11 +26,27 @@ var forbidChanges = []string{"dry-run", "check", "output"}
 type Loader struct {
 	use   Use
 	flags map[string]*flagTexts
+	// input is what the last Load read.
+	input *input
+}
+
+// input is the file, and the top level with the flags and variables over it.
+type input struct {
+	file   *file
+	values values
+	top    *target
 }
 
 // Load reads the variables and the file, and lays the flags over them.
 func (l *Loader) Load() (*Config, error) {
-	config, err := l.load()
+	l.input = nil
+	return l.LoadFor(nil)
+}
+
+// LoadFor is Load for a command that reads reports. jobs are the distinct job names of
+// their changed tables. Only the first call reads the file, which may be a pipe.
+func (l *Loader) LoadFor(jobs []string) (*Config, error) {
+	config, err := l.load(jobs)
 	if err != nil {
 		// A slip can put a hook's URL where any message may quote it.
 		return nil, errors.New(HideURLs(err.Error()))
@@ -38,7 +54,7 @@ func (l *Loader) Load() (*Config, error) {
 	return config, nil
 }
 
-func (l *Loader) load() (*Config, error) {
+func (l *Loader) read() (*input, error) {
 	if err := checkVariables(); err != nil {
 		return nil, err
 	}
@@ -51,12 +67,29 @@ func (l *Loader) load() (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &chooser{use: l.use, file: f, top: t}
-	sections, err := c.choose(top)
+	return &input{f, top, t}, nil
+}
+
+func (l *Loader) load(reported []string) (*Config, error) {
+	var err error
+	if l.input == nil {
+		if l.input, err = l.read(); err != nil {
+			return nil, err
+		}
+	}
+	f, top := l.input.file, l.input.values
+	c := &chooser{use: l.use, file: f, top: l.input.top}
+	config := &Config{Process: c.top.Process}
+	var sections []section
+	if l.use.ReadsReports {
+		sections, config.jobIndex, err = c.forReports(reported, top["job"].origin)
+	} else {
+		sections, err = c.choose(top)
+	}
 	if err != nil {
 		return nil, err
 	}
-	config := &Config{Process: t.Process, Warnings: c.warnings}
+	config.Warnings = c.warnings
 	for _, s := range sections {
 		job, err := l.job(top, s)
 		if err != nil {
@@ -85,7 +118,7 @@ func (l *Loader) readFile() (*file, error) {
 
 // heeds reports whether the command takes a setting from the file and the variables.
 func (l *Loader) heeds(name string) bool {
-	if name == "table" && l.use.TableNarrows {
+	if name == "table" && l.use.ReadsReports {
 		return false
 	}
 	return l.flags[name] != nil || slices.Contains(forbidChanges, name)

@@ -23,6 +23,11 @@ var everything = Use{
 // tryLoad reads yaml, if there is any, from a file named f.yaml.
 func tryLoad(t testing.TB, use Use, yaml string, args ...string) (*Config, error) {
 	t.Helper()
+	return newLoader(t, use, yaml, args...).Load()
+}
+
+func newLoader(t testing.TB, use Use, yaml string, args ...string) *Loader {
+	t.Helper()
 	if yaml != "" {
 		t.Chdir(t.TempDir())
 		if err := os.WriteFile("f.yaml", []byte(yaml), 0o600); err != nil {
@@ -35,7 +40,7 @@ func tryLoad(t testing.TB, use Use, yaml string, args ...string) (*Config, error
 	if err := flags.Parse(args); err != nil {
 		t.Fatal(err)
 	}
-	return loader.Load()
+	return loader
 }
 
 func load(t testing.TB, yaml string, args ...string) *Config {

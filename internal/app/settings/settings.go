@@ -29,7 +29,14 @@ type Config struct {
 	JobNames []string
 	// Warnings name settings that may not do what was meant.
 	Warnings []string
+
+	// jobIndex maps a report's job name to an index of Jobs.
+	jobIndex map[string]int
 }
+
+// JobFor returns the job for a table whose report says name, which is "" for the top level.
+// A name that LoadFor was not given gets the first job.
+func (c *Config) JobFor(name string) Job { return c.Jobs[c.jobIndex[name]] }
 
 // DryRun reports whether no job changes anything.
 func (c *Config) DryRun() bool {

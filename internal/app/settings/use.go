@@ -11,12 +11,10 @@ type Use struct {
 	SQL, HTML bool
 	// NeedsTable and NeedsSchedule refuse a job that has none.
 	NeedsTable, NeedsSchedule bool
-	// OneJob takes the file's top-level keys as the only job, unless --job or --table points at one.
-	OneJob bool
 	// ReadOnly takes every job that judges a table in its own way, and the others as one.
 	ReadOnly bool
-	// TableNarrows takes tables from the flag alone, for a command whose input names them.
-	TableNarrows bool
+	// ReadsReports says that reports name the command's jobs and tables. Only the flag --table narrows those.
+	ReadsReports bool
 }
 
 var jobGroups = []Group{Tables, Mode, Filters, Layout, Readiness, Markers, Limits, Connections, Load, Records, Monitoring}
@@ -46,12 +44,12 @@ var (
 	ForApply = Use{
 		Groups: []Group{Connections, Load, Records, Monitoring, Fix},
 		Also:   []string{"config", "job", "dry-run", "output", "root", "force", "grace", "drop-dangling", "max-drop", "max-add"},
-		Except: []string{"metrics-file"}, OneJob: true,
+		Except: []string{"metrics-file"}, ReadsReports: true,
 	}
 	ForUndo = Use{
 		Groups: []Group{Connections, Load, Records, Monitoring, Undo},
 		Also:   []string{"table", "config", "job", "dry-run", "output"}, Except: []string{"table-timeout", "concurrency", "metrics-file"},
-		OneJob: true, TableNarrows: true,
+		ReadsReports: true,
 	}
 )
 
