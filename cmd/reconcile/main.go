@@ -10,6 +10,7 @@ import (
 	"strings"
 	_ "time/tzdata" // the binary must know every zone in an empty container too
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
@@ -25,6 +26,8 @@ type app struct {
 	stdout  io.Writer
 	stderr  *queuedWriter
 	signals *signals
+	// connect builds the adapters for a job's connection settings.
+	connect func(settings.Connection) (connect.Servers, error)
 	// stop is closed by the first signal. The second cancels the command's context.
 	stop <-chan struct{}
 	// started tells an error of a command from one in the command line.
@@ -53,7 +56,12 @@ func usageError(err error) error { return exitError{code: runner.ExitUsage, caus
 func execute(args []string, stdout, stderr io.Writer) int {
 	ctx, signals := watchSignals(context.Background())
 	defer signals.release()
-	a := &app{stdout: stdout, stderr: newQueuedWriter(stderr), signals: signals, stop: signals.stop}
+	a := &app{stdout: stdout, stderr: newQueuedWriter(stderr), signals: signals, stop: signals.stop, connect: connect.Open}
+	return a.execute(ctx, args)
+}
+
+// execute runs one command line, and returns its exit code.
+func (a *app) execute(ctx context.Context, args []string) int {
 	defer a.stderr.flush()
 	root := newRootCommand(a)
 	root.SetArgs(append([]string{}, args...))
@@ -62,7 +70,7 @@ func execute(args []string, stdout, stderr io.Writer) int {
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	code := a.conclude(err)
-	if interrupted := signals.exitCode(); interrupted != 0 && cmd.Annotations[endsBySignal] == "" {
+	if interrupted := a.signals.exitCode(); interrupted != 0 && cmd.Annotations[endsBySignal] == "" {
 		return interrupted
 	}
 	return code

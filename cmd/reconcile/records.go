@@ -22,7 +22,7 @@ type records struct {
 
 // withRecords checks the connections' settings, the hooks and the journal before the work can change anything.
 func (a *app) withRecords(ctx context.Context, config *settings.Config, work func(*connect.Shared, records) error) error {
-	var shared connect.Shared
+	shared := connect.Shared{Build: a.connect}
 	defer shared.Close()
 	if err := shared.Check(config.Jobs); err != nil {
 		return usageError(err)

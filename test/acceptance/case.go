@@ -1,4 +1,5 @@
-// Package acceptance runs the files in cases/ through the built binary on a real cluster, by any route.
+// Package acceptance runs the files in cases/ through the command line: in the process on fakes, or as the binary
+// on real servers.
 package acceptance
 
 import (

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -29,6 +31,8 @@ type Route struct {
 	Rehearse bool
 	// Serial runs one case at a time.
 	Serial bool
+	// Execute, if set, runs a command line in place of the binary. Each case then has a simulated clock.
+	Execute func(t *testing.T, args []string) testcluster.Result
 	// Files and Tables, if set, stand in for the cluster's HDFS and its metastore.
 	Files  Files
 	Tables Tables
@@ -63,8 +67,15 @@ func Run(t *testing.T, cluster *testcluster.Cluster, route Route) {
 		t.Fatal(err)
 	}
 	route.Files, route.Tables = cmp.Or[Files](route.Files, cluster), cmp.Or[Tables](route.Tables, cluster)
-	if route.Env == nil {
-		route.Env = cluster.Env()
+	clock := onSimulatedClock
+	if route.Execute == nil {
+		if route.Env == nil {
+			route.Env = cluster.Env()
+		}
+		clock = func(t *testing.T, play func(*testing.T)) { play(t) }
+		route.Execute = func(t *testing.T, args []string) testcluster.Result {
+			return testcluster.RunBinary(t, route.Env, args...)
+		}
 	}
 	database := route.Tables.Database(t)
 	t.Run("cases", func(t *testing.T) {
@@ -80,9 +91,18 @@ func Run(t *testing.T, cluster *testcluster.Cluster, route Route) {
 				if route.Adjust != nil {
 					route.Adjust(&c)
 				}
-				layOut(t, route, database, c).play(t, route)
+				clock(t, func(t *testing.T) { layOut(t, route, database, c).play(t, route) })
 			})
 		}
+	})
+}
+
+// onSimulatedClock plays at the present time, on a clock that skips every wait.
+func onSimulatedClock(t *testing.T, play func(*testing.T)) {
+	now := time.Now().Round(0)
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(now)) // synctest's clock starts in 2000
+		play(t)
 	})
 }
 
@@ -116,7 +136,7 @@ func (s *scene) run(t *testing.T, route Route, more ...string) tableReport {
 	for _, arg := range s.Args {
 		args = append(args, s.expand(arg))
 	}
-	result := testcluster.RunBinary(t, route.Env, args...)
+	result := route.Execute(t, args)
 	t.Logf("reconcile %q\n%s", args, result)
 	if result.Exit != s.Exit {
 		t.Fatalf("exit %d, want %d", result.Exit, s.Exit)

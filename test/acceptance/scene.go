@@ -97,7 +97,7 @@ func (s *scene) createTable(t *testing.T, database string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		partitions = append(partitions, testcluster.Partition{Values: values, Location: s.at(cmp.Or(location, name))})
+		partitions = append(partitions, testcluster.Partition{Name: name, Values: values, Location: s.at(cmp.Or(location, name))})
 	}
 	if len(partitions) > 0 {
 		s.tables.AddPartitions(t, s.table, partitions)

@@ -58,6 +58,11 @@ func (s *Storage) Mkdir(location string, modified time.Time) {
 	s.put(location, modified, func(*node) {})
 }
 
+// SetModified dates a file or directory that exists, and leaves its parents' times.
+func (s *Storage) SetModified(location string, modified time.Time) {
+	s.put(location, time.Time{}, func(n *node) { n.modified = modified })
+}
+
 // Lock forbids looking into a directory.
 func (s *Storage) Lock(location string) {
 	s.put(location, time.Time{}, func(n *node) { n.locked = true })
@@ -89,20 +94,29 @@ func (s *Storage) Remove(location string) {
 
 // Files returns the size of every file by its location, locked or not.
 func (s *Storage) Files() map[string]int64 {
+	files := map[string]int64{}
+	for location, entry := range s.Entries() {
+		if !entry.IsDir {
+			files[location] = entry.Size
+		}
+	}
+	return files
+}
+
+// Entries returns every file and directory by its location, locked or not.
+func (s *Storage) Entries() map[string]reconcile.Entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	files := map[string]int64{}
+	entries := map[string]reconcile.Entry{}
 	var collect func(string, *node)
-	collect = func(location string, n *node) {
-		if n.children == nil {
-			files[location] = n.size
-		}
+	collect = func(directory string, n *node) {
 		for name, child := range n.children {
-			collect(location+"/"+name, child)
+			entries[directory+"/"+name] = child.entry(name)
+			collect(directory+"/"+name, child)
 		}
 	}
 	collect(FileSystem, s.root)
-	return files
+	return entries
 }
 
 func (s *Storage) find(location string) (*node, error) {

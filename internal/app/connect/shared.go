@@ -15,6 +15,9 @@ import (
 // Shared keeps adapters open between runs, and lends the same ones to all jobs with
 // equal connection settings. Its zero value is ready, and it is safe for concurrent use.
 type Shared struct {
+	// Build makes new adapters. Nil means the function Open.
+	Build func(settings.Connection) (Servers, error)
+
 	mu   sync.Mutex
 	kept []*kept
 }
@@ -62,7 +65,11 @@ func (s *Shared) find(c settings.Connection) (*kept, error) {
 	}
 	files := append(site.Files(), c.Keytab, c.CAFile)
 	k := &kept{settings: c, files: files, versions: versionsOf(files), users: 1}
-	k.Servers, err = Open(c)
+	build := s.Build
+	if build == nil {
+		build = Open
+	}
+	k.Servers, err = build(c)
 	if err != nil {
 		return nil, err
 	}
