@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 )
 
@@ -86,24 +88,12 @@ func (j *Journal) Write(report any) error {
 	}
 	now := time.Now()
 	j.prune(now) // first, since it may free the space
-	if err := writeWhole(j.dir, fileName(now, content.Bytes()), content.Bytes()); err != nil {
+	// The name has the content's checksum, so it is never that of another report.
+	path := filepath.Join(j.dir, fileName(now, content.Bytes()))
+	if err := renameio.WriteFile(path, content.Bytes(), 0o644, renameio.WithTempDir(j.dir)); err != nil {
 		return fmt.Errorf("cannot keep the report in %s: %w", j.dir, withoutPath(err))
 	}
 	return nil
-}
-
-func writeWhole(dir, name string, content []byte) error {
-	temporary := filepath.Join(dir, "."+name+".tmp")
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary)
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary, filepath.Join(dir, name))
 }
 
 // prune removes old reports. What it cannot remove now, a later call tries again.

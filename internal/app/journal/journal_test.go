@@ -32,7 +32,8 @@ func must(t *testing.T, err error) {
 
 func write(t *testing.T, j *Journal, table string) {
 	t.Helper()
-	must(t, j.Write(report.Document{Version: report.Version, Tables: []report.Table{{Result: reconcile.Result{Table: table}}}}))
+	result := reconcile.Result{Table: table, Marked: []string{"/t/h=1/_SUCCESS"}}
+	must(t, j.Write(report.Document{Version: report.Version, Tables: []report.Table{{Result: result}}}))
 }
 
 func recentTables(t *testing.T, dir string, limit int) string {

@@ -1,13 +1,12 @@
 package journal
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/hivereconcile/hive-reconcile/internal/app/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
 )
 
 // maxRecentBytes bounds what one call of Recent reads.
@@ -15,15 +14,15 @@ const maxRecentBytes = 64 << 20
 
 // Recent returns at most limit of the latest reports, newest first. It passes over
 // a file that is no report, and one that would take it past 64 MiB in all.
-func Recent(dir string, limit int) ([]report.Document, error) {
+func Recent(dir string, limit int) ([]saved.Report, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read --report-dir: %w", err)
 	}
-	var documents []report.Document
+	var reports []saved.Report
 	budget := int64(maxRecentBytes)
 	for _, entry := range slices.Backward(entries) {
-		if len(documents) == limit {
+		if len(reports) == limit {
 			break
 		}
 		if _, isReport := endedAt(entry); !isReport {
@@ -39,12 +38,11 @@ func Recent(dir string, limit int) ([]report.Document, error) {
 			continue // pruned meanwhile
 		}
 		if err != nil {
-			return documents, fmt.Errorf("cannot read --report-dir: %w", err)
+			return reports, fmt.Errorf("cannot read --report-dir: %w", err)
 		}
-		var document report.Document
-		if json.Unmarshal(content, &document) == nil && document.Version == report.Version {
-			documents = append(documents, document)
+		if report, isReport := saved.ReadToShow(content); isReport {
+			reports = append(reports, report)
 		}
 	}
-	return documents, nil
+	return reports, nil
 }

@@ -2,13 +2,16 @@ package metrics
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -20,6 +23,9 @@ const (
 	ourHeader = "# HELP reconcile_"
 	// maxFileBytes is enough for 50,000 tables.
 	maxFileBytes = 128 << 20
+
+	lockPatience = 5 * time.Second
+	lockRetry    = 5 * time.Millisecond
 )
 
 // UpdateFile adds the results of one command to a text file. Of the jobs that did
@@ -52,8 +58,14 @@ func AddToFile(path string, counts *Store) error {
 	})
 }
 
+// updateFile locks the directory, so that two commands do not lose each other's update.
 func updateFile(path string, change func(*Store)) error {
-	defer lockDirectory(filepath.Dir(path))()
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	lock := flock.New(filepath.Dir(path), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	_, _ = lock.TryLockContext(ctx, lockRetry) // stale metrics would be worse than no lock
+
 	var store Store
 	if err := store.Load(path); err != nil {
 		return err

@@ -2,12 +2,13 @@ package saved
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
@@ -26,14 +27,18 @@ var (
 // decoder takes one report an entry at a time, so that its memory follows the changes and not the text.
 type decoder struct {
 	file   *file
-	json   *json.Decoder
+	json   *jsontext.Decoder
 	source io.Reader
 	read   int64
 }
 
+// fields has the function that reads each key's value.
+type fields map[string]func() error
+
 func newDecoder(f *file) *decoder {
+	// jsontext refuses invalid UTF-8 too, but with an error that cannot be told from other damage.
 	d := &decoder{file: f, source: transform.NewReader(f, encoding.UTF8Validator)}
-	d.json = json.NewDecoder(d)
+	d.json = jsontext.NewDecoder(d)
 	return d
 }
 
@@ -50,27 +55,20 @@ func (d *decoder) Read(p []byte) (int, error) {
 // report returns nil for an object that has no tables, as other programs log them.
 func (d *decoder) report() (*Report, error) {
 	var r Report
-	var version, dryRun, started json.RawMessage
-	hasTables := false
-	err := d.object(func(key string) error {
-		switch key {
-		case "version":
-			return d.value(&version)
-		case "dry_run":
-			return d.value(&dryRun)
-		case "started":
-			return d.value(&started)
-		case "tables":
-			hasTables = true
-			return d.array(func() error { return d.table(&r) })
-		default:
-			return d.skip()
-		}
+	// Another program's object may have these keys with other types.
+	var version, dryRun jsontext.Value
+	started, ended := jsontext.Value("null"), jsontext.Value("null")
+	has, err := d.object(fields{
+		"version": d.into(&version),
+		"dry_run": d.into(&dryRun),
+		"started": d.into(&started),
+		"ended":   d.into(&ended),
+		"tables":  func() error { return d.within('[', ']', func() error { return d.table(&r) }) },
 	})
 	switch {
-	case hasTables && version != nil && string(version) != fmt.Sprint(report.Version):
+	case has["tables"] && version != nil && string(version) != fmt.Sprint(report.Version):
 		return nil, errVersion
-	case err != nil || !hasTables:
+	case err != nil || !has["tables"]:
 		return nil, err
 	case version == nil:
 		return nil, errVersion
@@ -80,73 +78,58 @@ func (d *decoder) report() (*Report, error) {
 	for i := range r.Tables {
 		r.Tables[i].DryRun = r.Tables[i].DryRun || string(dryRun) == "true"
 	}
-	if started != nil {
-		err = damaged(json.Unmarshal(started, &r.Started))
-	}
+	err = damaged(cmp.Or(json.Unmarshal(started, &r.Started), json.Unmarshal(ended, &r.Ended)))
 	if len(r.Tables) == 0 {
 		return &r, err
 	}
-	return &r, cmp.Or(err, d.count())
+	return &r, cmp.Or(err, d.count(nil))
 }
 
 func (d *decoder) table(r *Report) error {
 	var t report.Table
-	hasAdded := false
-	err := d.object(func(key string) error {
-		switch key {
-		case "table":
-			return d.value(&t.Table)
-		case "job":
-			return d.value(&t.Job)
-		case "location":
-			return d.value(&t.Location)
-		case "dry_run":
-			return d.value(&t.DryRun)
-		case "settings":
-			return d.value(&t.Settings)
-		case "added":
-			hasAdded = true
-			return list(d, &t.Added, checkChange)
-		case "marked":
-			return list(d, &t.Marked, checkLocation)
-		case "dropped":
-			return list(d, &t.Dropped, checkName)
-		case "edited":
-			return list(d, &t.Edited, checkEdit)
-		case "markers_left":
-			r.ByUndo = true
-			return d.array(d.skip)
-		case "findings", "left", "skipped", "held", "reverted", "in_doubt":
-			return d.array(d.skip)
-		default:
-			return d.skip()
-		}
+	has, err := d.object(fields{
+		"table":    d.into(&t.Table),
+		"job":      d.into(&t.Job),
+		"location": d.into(&t.Location),
+		"dry_run":  d.into(&t.DryRun),
+		"settings": d.into(&t.Settings),
+		"added":    list(d, &t.Added, checkChange),
+		"marked":   list(d, &t.Marked, checkLocation),
+		"dropped":  list(d, &t.Dropped, checkName),
+		"edited":   list(d, &t.Edited, checkEdit),
 	})
 	t.Table = strings.ToLower(t.Table)
+	r.ByUndo = r.ByUndo || has["markers_left"]
 	switch {
-	case err == nil && !hasAdded && !r.ByUndo:
+	case err == nil && !has["added"] && !r.ByUndo:
 		return errNoRun
 	case err != nil && t.Table != "" && !errors.Is(err, errDamaged):
 		return fmt.Errorf("%s: %w", t.Table, err)
-	case err != nil || r.ByUndo || Changes(t) == 0:
+	case err != nil || Changes(t) == 0 || r.ByUndo && !d.file.toShow:
 		return err
 	}
 	r.Tables = append(r.Tables, t)
-	return cmp.Or(checkTable(t), d.count())
+	return d.count(checkTable(t))
 }
 
-func list[T any](d *decoder, into *[]T, check func(T) error) error {
-	return d.array(func() error {
-		var item T
-		if err := d.value(&item); err != nil {
-			return err
-		}
-		*into = append(*into, item)
-		return cmp.Or(check(item), d.count())
-	})
+func list[T any](d *decoder, into *[]T, check func(T) error) func() error {
+	return func() error {
+		return d.within('[', ']', func() error {
+			var item T
+			if err := d.into(&item)(); err != nil {
+				return err
+			}
+			*into = append(*into, item)
+			return d.count(check(item))
+		})
+	}
 }
 
-func (d *decoder) count() error {
+// count takes in one more entry, and what its check found.
+func (d *decoder) count(flaw error) error {
+	if flaw != nil && !d.file.toShow {
+		return flaw
+	}
 	d.file.entries++
 	if d.file.entries > maxEntries {
 		return errors.New("the file has more than 5,000,000 tables and changes: split it")
@@ -154,50 +137,54 @@ func (d *decoder) count() error {
 	return nil
 }
 
-// object refuses a key that comes twice, of which a reviewer might see the other.
-func (d *decoder) object(field func(key string) error) error {
-	seen := map[string]bool{}
-	return d.within('{', func() error {
-		token, err := d.json.Token()
-		key, _ := token.(string)
-		switch {
-		case err != nil:
+// object skips the keys that it has no field for, and returns all that it met.
+func (d *decoder) object(known fields) (map[string]bool, error) {
+	has := map[string]bool{}
+	return has, d.within('{', '}', func() error {
+		token, err := d.json.ReadToken()
+		if err != nil {
 			return damaged(err)
-		case seen[key]:
-			return damaged(fmt.Errorf("it has %q twice", key))
-		case len(seen) == maxKeys:
-			return damaged(fmt.Errorf("it has an object of more than %d keys", maxKeys))
 		}
-		seen[key] = true
-		return field(key)
+		key := token.String()
+		has[key] = true
+		switch {
+		case len(has) > maxKeys:
+			return damaged(fmt.Errorf("it has an object of more than %d keys", maxKeys))
+		case known[key] != nil:
+			return known[key]()
+		case d.json.PeekKind() == '[': // a list may be longer than a value
+			return d.within('[', ']', d.skip)
+		}
+		return d.skip()
 	})
 }
 
-func (d *decoder) array(item func() error) error { return d.within('[', item) }
-
 // within takes null for an empty list, as Go writes one.
-func (d *decoder) within(opening json.Delim, each func() error) error {
-	token, err := d.json.Token()
+func (d *decoder) within(opening, closing jsontext.Kind, each func() error) error {
+	token, err := d.json.ReadToken()
 	switch {
-	case err != nil:
+	case err != nil || token.Kind() == 'n' && opening == '[':
 		return damaged(err)
-	case token == nil && opening == '[':
-		return nil
-	case token != opening:
-		return damaged(fmt.Errorf("it has %.40q where %q should be", fmt.Sprint(token), opening.String()))
+	case token.Kind() != opening:
+		return damaged(fmt.Errorf("it has %.40q where %q should be", token, opening))
 	}
-	for d.json.More() {
+	for d.json.PeekKind() != closing {
 		if err := each(); err != nil {
 			return err
 		}
 	}
-	_, err = d.json.Token()
+	_, err = d.json.ReadToken()
 	return damaged(err)
 }
 
-func (d *decoder) value(into any) error { return damaged(d.json.Decode(into)) }
+func (d *decoder) into(value any) func() error {
+	return func() error { return damaged(json.UnmarshalDecode(d.json, value)) }
+}
 
-func (d *decoder) skip() error { return d.value(new(json.RawMessage)) }
+func (d *decoder) skip() error {
+	_, err := d.json.ReadValue()
+	return damaged(err)
+}
 
 func damaged(err error) error {
 	switch {
@@ -205,7 +192,9 @@ func damaged(err error) error {
 		return nil
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return errors.New("this report is not UTF-8, so its names cannot be trusted: convert it, as with iconv")
-	default:
-		return fmt.Errorf("%w (%w): restore it, or take it out", errDamaged, err)
 	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		err = fmt.Errorf("it has %q twice", syntax.JSONPointer.LastToken())
+	}
+	return fmt.Errorf("%w (%w): restore it, or take it out", errDamaged, err)
 }

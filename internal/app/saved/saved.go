@@ -1,4 +1,4 @@
-// Package saved reads JSON reports back, for `undo` and `apply`. It takes them for someone else's text.
+// Package saved reads JSON reports back, for `undo`, `apply` and `status`. It takes them for someone else's text.
 package saved
 
 import (
@@ -35,8 +35,8 @@ var (
 
 // Report is what a run, a dry run, `fix` or `apply` printed.
 type Report struct {
-	// Started is zero if the report does not say.
-	Started time.Time
+	// Started and Ended are zero if the report does not say.
+	Started, Ended time.Time
 	// Tables are those with a change. They have their name, job, location, changes and settings,
 	// and DryRun if they or the whole report have.
 	Tables []report.Table
@@ -76,6 +76,16 @@ func Read(source io.Reader, name string) ([]Report, error) {
 	return reports, nil
 }
 
+// ReadToShow reads one report that nobody will act on. So its names and locations are not checked,
+// and the record of an undo has Tables too, with what it dropped.
+func ReadToShow(content []byte) (_ Report, isReport bool) {
+	found, err := newDecoder(&file{text: bufio.NewReader(bytes.NewReader(content)), toShow: true}).report()
+	if err != nil || found == nil {
+		return Report{}, false
+	}
+	return *found, true
+}
+
 // NeedRun is an error unless some report is of more than an undo.
 func NeedRun(reports []Report) error {
 	for _, r := range reports {
@@ -103,6 +113,7 @@ type file struct {
 	text    *bufio.Reader
 	line    int
 	entries int
+	toShow  bool
 }
 
 // reports starts its error with the number of the line where the report does.

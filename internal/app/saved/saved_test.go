@@ -159,6 +159,8 @@ func TestWhatIsNoWholeReportIsRefused(t *testing.T) {
 		spoilt("false", `"true"`):              `"dry_run" true or false`,
 		spoilt(`"added"`, `"skipped"`):         "not the report of a run",
 		spoilt(`"marked"`, `"added"`):          `"added" twice`,
+		spoilt(`"location"`, `"partition"`):    `"partition" twice`,
+		spoilt(`"location"`, `"Location"`):     "has no location",
 		spoilt(`"marked":[]`, `"marked":""`):   "should be",
 		spoilt(`"marked":[]`, `"marked":[""]`): "marker has no location",
 		spoilt("db.t", "t"):                    "db.table",

@@ -29,14 +29,12 @@ type repair struct {
 }
 
 func (r *Report) addRepairs() error {
-	documents, err := journal.Recent(r.request.ReportDir, recentReports)
+	reports, err := journal.Recent(r.request.ReportDir, recentReports)
 	byTable := map[string][]repair{}
-	for _, document := range documents {
-		for _, table := range document.Tables {
-			one := repairOf(table.Result, document.Ended)
-			isChange := one.Added+one.Marked+one.Dropped+one.Fixed > 0 && !document.DryRun && !table.DryRun
-			if isChange && len(byTable[table.Table]) < maxRepairs {
-				byTable[table.Table] = append(byTable[table.Table], one)
+	for _, report := range reports {
+		for _, table := range report.Tables {
+			if !table.DryRun && len(byTable[table.Table]) < maxRepairs {
+				byTable[table.Table] = append(byTable[table.Table], repairOf(table.Result, report.Ended))
 			}
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 )
 
 const defaultWidth = 80
@@ -117,13 +117,8 @@ func Wrap(text string, columns int) []string {
 
 // Count spells "1 table" or "12,000 tables".
 func Count(n int, singular, plural string) string {
-	if n == 1 {
-		return "1 " + singular
-	}
-	return Number(n) + " " + plural
+	return Number(n) + " " + english.PluralWord(n, singular, plural)
 }
 
-var english = message.NewPrinter(language.English)
-
 // Number groups the digits of a count in threes.
-func Number(n int) string { return english.Sprint(n) }
+func Number(n int) string { return humanize.Comma(int64(n)) }
