@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
@@ -98,7 +99,9 @@ func (t Target) run(ctx context.Context, body []byte) error {
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "RECONCILE_") })
 	// A child that it leaves running keeps its output open.
 	cmd.WaitDelay = time.Second
-	isolate(cmd)
+	// With its own process group, the time limit ends its children too, and a Ctrl-C does not reach it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	err := cmd.Run()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil

@@ -1,9 +1,0 @@
-//go:build !unix
-
-package notify
-
-import (
-	"os/exec"
-)
-
-func isolate(*exec.Cmd) {}
