@@ -21,6 +21,8 @@ import (
 // {root} in any field is the root's full location.
 type Case struct {
 	Name string
+	// Tags choose the servers that run it in CI, besides the fakes and the shared cluster.
+	Tags []Tag
 	// Keys are "name type".
 	Keys []string
 	// Kind is the table's type, EXTERNAL_TABLE by default.
@@ -45,9 +47,8 @@ type Case struct {
 	Added   map[string]string
 	Dropped []string
 	Marked  []string
-	// Findings are "reason path" pairs that the report must hold. It may hold more, unless Only is set.
+	// Findings are exactly the report's findings, each as "reason path".
 	Findings []string
-	Only     bool `yaml:"only_these_findings"`
 	// Says are texts that the output must hold.
 	Says []string
 	// Respelled maps a name as a SQL engine stores it to its name in Added. Only a Route sets it.

@@ -21,6 +21,8 @@ const exitUsage = 64
 
 // Route is how the binary reaches the cluster. The zero value goes by the cluster's site files.
 type Route struct {
+	// Tags, if set, leave out the cases that have none of them, unless the whole matrix is run.
+	Tags []Tag
 	// Args are added to every run. Env, if set, replaces the cluster's.
 	Args, Env []string
 	// Adjust changes what is expected where the route must differ. It gets a case of its own.
@@ -60,11 +62,14 @@ type changes struct {
 	Marked         []string
 }
 
-// Run runs every case as a subtest, and returns when all have ended.
+// Run runs each case as a subtest, and returns when all have ended.
 func Run(t *testing.T, cluster *testcluster.Cluster, route Route) {
 	cases, err := Load()
 	if err != nil {
 		t.Fatal(err)
+	}
+	if route.Tags != nil && !testcluster.WholeMatrix() {
+		cases = slices.DeleteFunc(cases, func(c Case) bool { return !c.hasAny(route.Tags) })
 	}
 	route.Files, route.Tables = cmp.Or[Files](route.Files, cluster), cmp.Or[Tables](route.Tables, cluster)
 	clock := onSimulatedClock
@@ -179,9 +184,6 @@ func (s *scene) checkFindings(t *testing.T, reported tableReport) {
 			where = s.at(where)
 		}
 		want = append(want, reason+" "+where)
-	}
-	if !s.Only {
-		found = slices.DeleteFunc(found, func(finding string) bool { return !slices.Contains(want, finding) })
 	}
 	same(t, "findings", found, want)
 	if s.Exit != exitUsage {

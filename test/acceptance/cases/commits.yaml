@@ -1,6 +1,7 @@
 # More on writers and on Flink's commits.
 
 - name: every-writer-shows
+  tags: [store]
   keys: [d string]
   files:
     - d=1/.part-0-0.inprogress.7c1e @1m
@@ -50,7 +51,6 @@
   registered: &later {dt=2020-08-29/hour=03: ""}
   args: [--no-markers]
   added: {dt=2020-08-29/hour=02: ""}
-  only_these_findings: true
 
 - name: policy-without-a-marker
   keys: *hourly
@@ -58,7 +58,6 @@
   files: *lost
   registered: *later
   added: {dt=2020-08-29/hour=02: ""}
-  only_these_findings: true
 
 - name: custom-policy-is-not-run
   keys: *hourly
@@ -118,12 +117,12 @@
   findings: [conflict dt=2020-08-29/hour=02]
 
 - name: outside-the-mark-window
+  tags: [store]
   keys: *hourly
   properties: *flink
   files: *lost
   registered: {dt=2020-08-29/hour=02: "", dt=2020-08-29/hour=03: ""}
   args: [--mark-window, 25m]
-  only_these_findings: true
 
 - name: hold-stops-a-marker
   keys: *hourly
@@ -165,6 +164,7 @@
   args: [--watermark, "2020-08-29T02:00:00Z"]
   added: {dt=20200829/hour=08: "", dt=20200829/hour=09: ""}
   marked: [dt=20200829/hour=08/_SUCCESS]
+  findings: [unmarked dt=20200829/hour=09]
 
 - name: process-time-leaves-an-unfinished-directory-unmarked
   keys: [d string]

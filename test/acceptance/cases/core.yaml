@@ -1,6 +1,7 @@
 # The cases that define the product. The type Case in ../case.go describes the fields, and docs/rules.md the rules.
 
 - name: lost-hours
+  tags: [tables, store]
   kind: MANAGED_TABLE
   keys: &hourly [dt string, hour string]
   properties: &flink
@@ -27,51 +28,61 @@
   findings: [dangling dt=2020-08-29/hour=05]
 
 - name: lost-hours-laid-out-a-moment-ago
+  tags: [store]
   keys: *hourly
   properties: *flink
   files: [dt=2020-08-29/hour=02/part-0-2 @0s, dt=2020-08-29/hour=03/part-0-3 @0s, dt=2020-08-29/hour=04/part-0-4 @0s]
   registered: {dt=2020-08-29/hour=04: ""}
   added: {dt=2020-08-29/hour=02: "", dt=2020-08-29/hour=03: ""}
+  findings: [unmarked dt=2020-08-29/hour=02, unmarked dt=2020-08-29/hour=03, unmarked dt=2020-08-29/hour=04]
 
 # Names and values
 
 - name: escaped-values
+  tags: [names, store]
   keys: [v string]
   files: ["v=10%3A30/f", "v=a%2Fb/f", "v=x 1%3A2/f"]
   added: {"v=10%3A30": "", "v=a%2Fb": "", "v=x 1%3A2": ""}
 
 - name: raw-special-characters
+  tags: [names, store]
   keys: [v string]
   files: ["v=a#b/f", "v=o'k/f", "v=a=b/f"]
   added: {"v=a%23b": "v=a#b", "v=o%27k": "v=o'k", "v=a%3Db": "v=a=b"}
 
 - name: raw-special-characters-already-registered
+  tags: [names]
   keys: [v string]
   files: ["v=a#b/f", "v=new/f"]
   registered: {"v=a%23b": "v=a#b"}
   added: {v=new: ""}
 
 - name: not-url-decoding
+  tags: [names, store]
   keys: [v string]
   files: ["v=a+b/f", "v=a b/f", "v=5%/f", "v=c%20d/f"]
   added: {"v=a+b": "", "v=a b": "", "v=5%25": "v=5%", "v=c d": "v=c%20d"}
 
 - name: other-scripts
+  tags: [names, store]
   keys: [city string]
   files: [city=東京/f, city=Zürich/f]
   added: {city=東京: "", city=Zürich: ""}
 
 - name: key-in-another-case
+  tags: [names]
   keys: [day string]
   files: [Day=A/f, day=b/f]
   added: {day=A: Day=A, day=b: ""}
 
 - name: key-that-starts-with-underscore
+  tags: [names]
   keys: [_k string]
   files: [_k=1/f, _logs/f]
   added: {_k=1: ""}
 
 - name: null-partition-on-a-number
+  tags: [types]
   keys: [n int]
   files: [n=1/f, n=__HIVE_DEFAULT_PARTITION__/f]
   added: {n=1: "", n=__HIVE_DEFAULT_PARTITION__: ""}
@@ -89,12 +100,14 @@
   findings: [bad_value v=]
 
 - name: padded-number-already-registered
+  tags: [types]
   keys: [h int]
   files: [h=07/f, h=08/f]
   registered: {h=7: h=07}
   added: {h=8: h=08}
 
 - name: padded-strings-differ
+  tags: [names]
   keys: [h string]
   files: [h=07/f, h=7/f]
   added: {h=07: "", h=7: ""}
@@ -106,6 +119,7 @@
   findings: [conflict h=02, conflict h=2]
 
 - name: directory-owned-by-another-partition
+  tags: [names]
   keys: [d string]
   files: [d=2/f, d=3/f]
   registered: {d=1: d=2}
@@ -115,32 +129,38 @@
 # The shape of the tree
 
 - name: strays-do-not-stop-the-run
+  tags: [store]
   keys: [a string, b string]
   files: [a=1/b=1/f, a=1/notes.txt, backup/a=9/b=9/f, b=5/a=5/f, +tmp/a=7/b=7/f]
   added: {a=1/b=1: ""}
   findings: [stray a=1/notes.txt, stray backup, stray b=5, stray +tmp]
 
 - name: half-built-tree
+  tags: [store]
   keys: [a string, b string]
   files: [a=1/b=1/f, a=2/, a=3/b=1/]
   added: {a=1/b=1: ""}
   findings: [empty a=3/b=1]
 
 - name: allow-empty
+  tags: [store]
   keys: [d string]
   files: [d=1/, d=2/f !0]
   args: [--allow-empty]
   added: {d=1: "", d=2: ""}
 
 - name: empty-but-marked-complete
+  tags: [store]
   keys: [d string]
   files: [d=1/_SUCCESS]
   added: {d=1: ""}
 
 - name: data-in-union-subdirectories
+  tags: [store]
   keys: [d string]
   files: [d=1/HIVE_UNION_SUBDIR_1/000000_0]
   added: {d=1: ""}
+  findings: [nested d=1/HIVE_UNION_SUBDIR_1]
 
 - name: bare-values
   keys: [dt_ int]
@@ -157,6 +177,7 @@
   added: {dt_=20200305: "20200305"}
 
 - name: date-spread-over-directories
+  tags: [names]
   keys: *hourly
   files: [2024/03/09/07/f]
   args: [--layout, "{y}/{m}/{d}/{hour}", --value, "dt={y}-{m}-{d}"]
@@ -181,6 +202,7 @@
   added: {dt=20200828: "", dt=20200829: ""}
 
 - name: held
+  tags: [store]
   keys: [a string, b string]
   files: [a=1/b=1/f, a=1/b=2/f, a=1/b=2/_NO_RECONCILE, a=2/_NO_RECONCILE, a=2/b=1/f]
   registered: {a=2/b=9: ""}
@@ -189,6 +211,7 @@
   findings: [held a=1/b=2, held a=2]
 
 - name: unreadable-is-not-empty
+  tags: [store]
   keys: [a string, b string]
   files: [a=1/b=1/f, a=2/b=1/f]
   locked: [a=2]
@@ -201,6 +224,7 @@
 # Writers at work
 
 - name: files-still-being-written
+  tags: [store]
   keys: [d string]
   files:
     - d=1/f
@@ -212,6 +236,7 @@
   findings: [writing d=2, writing d=3, writing d=4]
 
 - name: batch-job-in-mid-commit
+  tags: [store]
   keys: [d string]
   files: [d=1/f, _temporary/0/ @20m, d=2/part-00000 @1m]
   added: {d=1: ""}
@@ -247,6 +272,7 @@
   added: {d=1: ""}
 
 - name: settle
+  tags: [store]
   keys: [d string]
   files: [d=1/f @20m, d=2/f @2m, d=3/f @1m, d=3/_SUCCESS @1m]
   args: [--settle, 10m]
@@ -254,6 +280,7 @@
   findings: [settling d=2]
 
 - name: require-marker
+  tags: [store]
   keys: [d string]
   files: [d=1/f @1h, d=1/_SUCCESS @1h, d=2/f @1h, d=3/f @3h, _SUCCESS @2h]
   args: [--require-marker]
@@ -277,6 +304,7 @@
   args: [--watermark, "2020-08-29T06:00:00Z"]
   added: {dt=2020-08-29/hour=05: "", dt=2020-08-29/hour=06: ""}
   marked: [dt=2020-08-29/hour=05/_SUCCESS]
+  findings: [unmarked dt=2020-08-29/hour=06]
 
 - name: backfill-in-progress
   keys: *hourly
@@ -299,6 +327,7 @@
   findings: [not_due dt=2099-01-01/hour=00]
 
 - name: commit-stopped-between-its-two-steps
+  tags: [store]
   keys: *hourly
   properties: *flink
   files: [dt=2020-08-29/hour=02/part-0-2 @4h, dt=2020-08-29/hour=03/part-0-3 @3h, dt=2020-08-29/hour=03/_SUCCESS @3h]
@@ -315,9 +344,10 @@
     - dt=2020-08-29/hour=03/_SUCCESS @3h
   registered: {dt=2020-08-29/hour=03: ""}
   added: {dt=2020-08-29/hour=02: ""}
-  findings: [unmarked dt=2020-08-29/hour=02]
+  findings: [unmarked dt=2020-08-29/hour=02, abandoned dt=2020-08-29/hour=02]
 
 - name: process-time-with-its-own-marker-name
+  tags: [store]
   keys: [d string]
   properties:
     sink.partition-commit.delay: 1 h
@@ -339,6 +369,7 @@
   registered: {dt=2020-08-29/hour=04: ""}
   added: {dt=2020-08-29/hour=02: "", dt=2020-08-29/hour=03: ""}
   marked: [dt=2020-08-29/hour=03/_SUCCESS]
+  findings: [unmarked dt=2020-08-29/hour=02]
 
 - name: no-marker-on-a-partition-being-reloaded
   keys: *hourly
@@ -349,10 +380,12 @@
     - dt=2020-08-29/hour=10/part-0-9 @1m
     - dt=2020-08-29/hour=10/_SUCCESS @1m
   registered: {dt=2020-08-29/hour=02: "", dt=2020-08-29/hour=10: ""}
+  findings: [unmarked dt=2020-08-29/hour=02]
 
 # Registered partitions with no directory
 
 - name: custom-location-is-healthy
+  tags: [drops, store]
   keys: [d string]
   files: [../cold/x/f, d=2/f]
   registered: {d=1: ../cold/x}
@@ -360,6 +393,7 @@
   added: {d=2: ""}
 
 - name: drop-dangling
+  tags: [drops, store]
   kind: MANAGED_TABLE
   keys: [d string]
   files: [d=1/f]
@@ -374,8 +408,10 @@
   args: [--drop-dangling, --max-drop, "1"]
   exit: 5
   refused: too_many_drops
+  findings: [dangling d=2, dangling d=3]
 
 - name: root-is-gone
+  tags: [store]
   keys: [d string]
   registered: {d=1: ""}
   args: [--drop-dangling]
@@ -385,24 +421,28 @@
 # Kinds of table
 
 - name: flink-generic-table
+  tags: [tables]
   properties: {is_generic: "true", flink.schema.0.name: id, flink.schema.0.data-type: INT}
   files: [d=1/f]
   exit: 5
   refused: flink_generic
 
 - name: iceberg-table
+  tags: [tables]
   properties: {table_type: ICEBERG, metadata_location: /nowhere/1.metadata.json}
   files: [data/d=1/f]
   exit: 5
   refused: table_format
 
 - name: plain-table-over-delta-files
+  tags: [store]
   keys: [d string]
   files: [_delta_log/00000000000000000000.json, d=1/f]
   exit: 5
   refused: table_format
 
 - name: view
+  tags: [tables]
   kind: VIRTUAL_VIEW
   exit: 5
   refused: view
@@ -422,6 +462,7 @@
   refused: too_many_adds
 
 - name: not-partitioned
+  tags: [tables]
   files: [f]
   exit: 5
   refused: not_partitioned

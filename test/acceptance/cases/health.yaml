@@ -25,6 +25,7 @@
   findings: [moved d=2]
 
 - name: a-plain-run-notices-a-moved-table
+  tags: [drops]
   keys: [d string]
   files: [d=1/f, d=2/f, d=3/f, d=4/f]
   registered: {d=1: ../old/d=1, d=2: ../old/d=2, d=3: ../old/d=3}
@@ -33,6 +34,7 @@
   findings: [moved d=1, moved d=2, moved d=3]
 
 - name: layout-from-the-tables-properties
+  tags: [tables]
   keys: [dt string]
   properties: {reconcile.layout: "{y}/{m}/{d}", reconcile.value: "dt={y}-{m:2}-{d:2}"}
   files: [2026/1/23/f]
@@ -65,3 +67,4 @@
   args: [--drop-dangling, --drop-older-than, 14d]
   added: {'{{at "0h" "dt=2006-01-02"}}': ""}
   dropped: [dt=2019-03-01]
+  findings: ['dangling {{at "-48h" "dt=2006-01-02"}}']

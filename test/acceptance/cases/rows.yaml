@@ -1,53 +1,63 @@
 # Inputs on which a repair leaves queries wrong. Each is a sample of a kind.
 
 - name: padded-month-is-registered-as-its-number
+  tags: [types]
   keys: [year int, month int]
   files: [year=2031/month=04/f, year=2031/month=12/f]
   added: {year=2031/month=4: year=2031/month=04, year=2031/month=12: ""}
 
 - name: short-date-is-registered-in-full
+  tags: [types]
   keys: [sold date]
   files: [sold=2022-6-3/f]
   added: {sold=2022-06-03: sold=2022-6-3}
 
 - name: guard-padded-name-already-registered
+  tags: [types]
   keys: [month int]
   files: [month=04/f]
   registered: {month=04: ""}
 
 - name: percent-encoded-utf8
+  tags: [names]
   keys: [town string]
   files: ["town=Troms%C3%B8/f", "town=S%C3%A3o%20Lu%C3%ADs/f"]
   added: {town=Tromsø: "town=Troms%C3%B8", town=São Luís: "town=S%C3%A3o%20Lu%C3%ADs"}
 
 - name: guard-encoded-directory-already-registered-by-msck
+  tags: [names]
   keys: [town string]
   files: ["town=Troms%C3%B8/f"]
   registered: {town=TromsÃ¸: "town=Troms%C3%B8"}
 
 - name: word-null-on-a-number
+  tags: [types]
   keys: [floor int]
   files: [floor=3/f, floor=NULL/f]
   added: {floor=3: "", floor=__HIVE_DEFAULT_PARTITION__: floor=NULL}
 
 - name: flinks-null-name-in-a-layout
+  tags: [names]
   keys: [colour string]
   files: [red/f, __DEFAULT_PARTITION__/f]
   args: [--layout, "{colour}"]
   added: {colour=red: red, colour=__HIVE_DEFAULT_PARTITION__: __DEFAULT_PARTITION__}
 
 - name: utc-timestamp-with-z
+  tags: [types]
   keys: [at timestamp]
   files: ["at=2027-08-14%2009%3A00%3A00.000000Z/f"]
   args: [--time-zone, UTC]
   added: {"at=2027-08-14 09%3A00%3A00": "at=2027-08-14%2009%3A00%3A00.000000Z"}
 
 - name: infinity-spelt-inf
+  tags: [types]
   keys: [cap double]
   files: [cap=inf/f, cap=0.5/f]
   added: {cap=Infinity: cap=inf, cap=0.5: ""}
 
 - name: decimal-with-too-many-places
+  tags: [types]
   keys: ["rate decimal(5,2)"]
   files: [rate=3.125/f, rate=4.25/f]
   added: {rate=4.25: ""}
@@ -60,13 +70,14 @@
   findings: [nested day=tue/shift=1]
 
 - name: datax-staging-sibling-is-no-partition
+  tags: [store]
   keys: [dt string]
   files:
     - dt=2030-02-10/orders__a
     - dt=2030-02-11/orders__b @1m
     - dt=2030-02-11__5d1c9e70_2b3f_4a86_b1d4_77e0c3a9f215/orders__c @1m
   added: {dt=2030-02-10: ""}
-  findings: [writing dt=2030-02-11]
+  findings: [writing dt=2030-02-11, stray dt=2030-02-11__5d1c9e70_2b3f_4a86_b1d4_77e0c3a9f215]
 
 - name: hidden-data-directory-still-holds-files
   keys: [pt string]
@@ -85,6 +96,7 @@
   findings: [settling d=1]
 
 - name: batch-commit-that-died-halfway
+  tags: [store]
   keys: [dt string]
   properties: {sink.partition-commit.policy.kind: "metastore,success-file"}
   files: [dt=1/f @2h, .staging_1700000000000/task-1-attempt-0/dt=1/g @2h, dt=2/f @2h]
@@ -93,6 +105,7 @@
   findings: [abandoned dt=1, unmarked dt=1]
 
 - name: a-future-time-vouches-for-nothing
+  tags: [store]
   keys: &hourly [dt string, hour string]
   properties: &flink
     partition.time-extractor.timestamp-pattern: $dt $hour:00:00
@@ -113,6 +126,7 @@
   findings: [not_due dt=9999-12-31/hour=23]
 
 - name: hives-discovery-would-delete-the-data
+  tags: [tables]
   kind: MANAGED_TABLE
   keys: [dt string]
   properties: {discover.partitions: "true"}
@@ -142,6 +156,7 @@
   findings: ["bad_value grade=b*", "bad_value grade=[c]"]
 
 - name: guard-escaped-pattern-characters
+  tags: [names]
   keys: [grade string]
   files: ["grade=b%2A/f", "grade=%5Bc%5D/f"]
   added: {"grade=b%2A": "", "grade=%5Bc%5D": ""}
@@ -155,6 +170,7 @@
   findings: [conflict d=2]
 
 - name: timestamp-with-a-t-and-no-zone
+  tags: [types]
   keys: [at timestamp]
   files: ["at=2028-04-17T06%3A30/f", "at=2028-04-17T07%3A30%3A15/f"]
   added: {"at=2028-04-17 06%3A30%3A00": "at=2028-04-17T06%3A30", "at=2028-04-17 07%3A30%3A15": "at=2028-04-17T07%3A30%3A15"}
@@ -170,6 +186,7 @@
   findings: ["bad_value sold=2028-04-17%2009%3A00%3A00"]
 
 - name: empty-twin-does-not-hide-the-data
+  tags: [names]
   keys: [slot string]
   files: ["slot=late shift/", "slot=late%20shift/f"]
   added: {"slot=late shift": "slot=late%20shift"}
@@ -177,6 +194,7 @@
 - name: guard-twin-that-is-being-written
   keys: [slot string]
   files: ["slot=late shift/_temporary/0/ @1m", "slot=late%20shift/f"]
+  findings: [conflict slot=late shift, conflict slot=late%20shift]
 
 - name: formatter-with-a-month-name
   keys: [dt string]
@@ -195,4 +213,4 @@
   keys: [dt string]
   files: [dt=7/f, dt=7_INTERMEDIATE_ORIGINAL/f]
   added: {dt=7: ""}
-  findings: [bad_value dt=7_INTERMEDIATE_ORIGINAL]
+  findings: [bad_value dt=7_INTERMEDIATE_ORIGINAL, abandoned dt=7]

@@ -48,12 +48,12 @@
   added: {dt=2024-03-09: 2024/03/09}
 
 - name: where-prunes-the-walk
+  tags: [names]
   keys: *hourly
   files: [dt=2020-08-28/hour=01/f, dt=2020-08-29/hour=01/f, dt=2020-08-29/hour=11/f]
   locked: [dt=2020-08-28]
   args: [--where, dt=2020-08-29, --where, "hour=0*"]
   added: {dt=2020-08-29/hour=01: ""}
-  only_these_findings: true
 
 - name: where-compares-by-type
   keys: [n int]
@@ -62,11 +62,11 @@
   added: {n=9: "", n=10: ""}
 
 - name: where-sees-a-registration-in-another-spelling
+  tags: [types]
   keys: [h int]
   files: [h=07/f]
   registered: {h=7: h=07}
   args: [--where, h=07]
-  only_these_findings: true
 
 - name: where-on-an-unknown-key
   keys: [d string]
@@ -82,6 +82,7 @@
   added: {dt=2020-08-29/hour=02: "", dt=2020-08-29/hour=03: ""}
 
 - name: window-finds-days-with-no-directory
+  tags: [drops]
   keys: *hourly
   files: [dt=2020-08-29/hour=01/f]
   registered: {dt=2020-08-27/hour=01: "", dt=2020-08-28/hour=01: "", dt=2020-08-29/hour=01: ""}
@@ -89,6 +90,7 @@
   dropped: [dt=2020-08-28/hour=01]
 
 - name: window-on-year-month-day
+  tags: [names]
   keys: [region string, year string, month string, day string]
   files: [region=eu/year=2020/month=8/day=28/f, region=eu/year=2020/month=8/day=29/f, region=eu/year=2020/month=9/day=1/f]
   registered: {region=eu/year=2020/month=9/day=1: ""}
@@ -127,12 +129,14 @@
   args: [--expect, dt=1]
   exit: 6
   added: {dt=1/hour=00: ""}
+  findings: [dangling dt=1/hour=01]
 
 - name: expected-beats-check
   keys: *hourly
   files: [dt=1/hour=00/f, dt=1/hour=01/]
   args: [--expect, dt=1, --check]
   exit: 6
+  findings: [empty dt=1/hour=01]
 
 - name: expected-as-if-applied
   keys: [d string]

@@ -1,6 +1,7 @@
 # More on names, types, conflicts, holds, dangling partitions and refusals.
 
 - name: hostile-text-stays-text
+  tags: [names, store]
   keys: [v string]
   files: ["v=a;b/f", "v=`x`/f", v=a%5Cb/f, 'v="q"/f', "v=$%7Bx}/f", "v=a%0Ab/f", "v=-- x/f"]
   added: {"v=a;b": "", "v=`x`": "", "v=a%5Cb": "", "v=%22q%22": 'v="q"', "v=$%7Bx}": "", "v=a%0Ab": "", "v=-- x": ""}
@@ -11,6 +12,7 @@
   findings: ['bad_value v=a\b', "bad_value v=${x}"]
 
 - name: unescaping-is-one-pass
+  tags: [names]
   keys: [v string]
   files: [v=%2541/f, v=%zz/f, v=%3a/f]
   added: {v=%2541: "", v=%25zz: v=%zz, v=%3A: v=%3a}
@@ -32,7 +34,6 @@
   files: [n=127/d=1/f, n=128/d=1/f, n=128/junk/f]
   added: {n=127/d=1: ""}
   findings: [bad_value n=128]
-  only_these_findings: true
 
 - name: twins-at-an-upper-level
   keys: [m int, d string]
@@ -41,11 +42,11 @@
   findings: [conflict m=01/d=a, conflict m=1/d=a]
 
 - name: twin-of-a-registered-directory
+  tags: [types]
   keys: [h int]
   files: [h=02/f, h=2/f]
   registered: {h=2: ""}
   findings: [conflict h=02]
-  only_these_findings: true
 
 - name: directory-inside-another-partition
   keys: [a string, b string]
@@ -55,16 +56,17 @@
   findings: [conflict a=1/b=1]
 
 - name: a-file-is-not-a-partition
+  tags: [store]
   keys: [d string]
   files: [d=1, d=2/f, .hidden/d=3/f, _logs/d=4/f]
   added: {d=2: ""}
   findings: [stray d=1]
-  only_these_findings: true
 
 - name: hidden-files-are-not-data
+  tags: [store]
   keys: [d string]
   files: [d=1/.crc, d=2/_logs/history, d=3/f !0, d=4/f.tmp]
-  findings: [empty d=1, empty d=2, empty d=3, empty d=4]
+  findings: [empty d=1, empty d=2, empty d=3, empty d=4, abandoned d=4]
 
 - name: hold-on-the-root
   keys: [d string]
@@ -72,9 +74,9 @@
   registered: {d=2: ""}
   args: [--force, --drop-dangling]
   findings: [held .]
-  only_these_findings: true
 
 - name: unreadable-partition-directory
+  tags: [store]
   keys: [d string]
   files: [d=1/f, d=2/f, d=3/f, d=3/sub/f]
   locked: [d=2, d=3/sub]
@@ -84,6 +86,7 @@
   findings: [unreadable d=2, unreadable d=3/sub]
 
 - name: unreadable-root
+  tags: [store]
   keys: [d string]
   files: [d=1/f]
   locked: [.]
@@ -101,6 +104,7 @@
   findings: [unreadable ../cold/x]
 
 - name: drop-on-an-external-table
+  tags: [drops]
   keys: [d string]
   files: [d=1/f]
   registered: {d=1: "", d=2: "", d=3: ../cold/gone, "d=o%27k": ""}
@@ -108,6 +112,7 @@
   dropped: [d=2, d=3, "d=o%27k"]
 
 - name: no-drop-during-an-overwrite
+  tags: [store]
   keys: [d string]
   files: [d=1/f, .hive-staging_hive_1/ @3h]
   registered: {d=1: "", d=2: ""}
@@ -123,6 +128,7 @@
   dropped: [d=2]
 
 - name: question-mark-may-be-a-lost-character
+  tags: [drops]
   keys: [city string]
   files: [city=Bern/f]
   registered: {city=Bern: "", city=x: "city=??"}
@@ -130,8 +136,8 @@
   findings: ["unchecked city=??"]
 
 - name: new-table-with-no-root-yet
+  tags: [store]
   keys: [d string]
-  only_these_findings: true
 
 - name: a-limit-stops-every-write
   keys: [d string]
@@ -140,6 +146,7 @@
   args: [--drop-dangling, --max-add, "1"]
   exit: 5
   refused: too_many_adds
+  findings: [dangling d=3]
 
 - name: batches-of-two
   keys: [d string]
@@ -152,6 +159,7 @@
   files: [d=1/f, d=2/, junk/]
   registered: {d=1: ""}
   args: [--check]
+  findings: [empty d=2, stray junk]
 
 - name: hudi-files
   keys: [d string]
@@ -191,6 +199,7 @@
   refused: unsupported_storage
 
 - name: spark-data-source-table
+  tags: [tables]
   keys: [d string]
   location: ../placeholder
   serde: {path: "{root}"}

@@ -20,10 +20,10 @@
   findings: [writing d=1, writing d=2]
 
 - name: impalas-empty-staging-stays-behind
+  tags: [store]
   keys: [d string]
   files: [_impala_insert_staging/ @1m, d=1/f @1m, d=1/.data/ @1m]
   added: {d=1: ""}
-  only_these_findings: true
 
 - name: abandoned-file-that-readers-see
   keys: [d string]
@@ -39,12 +39,14 @@
   added: {n=__HIVE_DEFAULT_PARTITION__: n=none}
 
 - name: literal-names-keep-the-directorys-spelling
+  tags: [names]
   keys: [town string]
   files: ["town=Troms%C3%B8/f"]
   args: [--literal-names]
   added: {town=TromsÃ¸: "town=Troms%C3%B8"}
 
 - name: expected-but-emptied
+  tags: [store]
   keys: [d string]
   files: [d=1/]
   registered: {d=1: ""}
@@ -63,7 +65,6 @@
   files: [./, ../cold/d=1/f, ../cold/d=2/]
   registered: {d=1: ../cold/d=1, d=2: ../cold/d=2}
   args: [--expect, d=1]
-  only_these_findings: true
 
 - name: expected-day-lacks-hours
   keys: [dt string, hour string]
@@ -94,7 +95,7 @@
   properties: {reconcile.drop-dangling: "true"}
   files: [d=1/f]
   registered: {d=2: ""}
-  findings: [bad_property .]
+  findings: [bad_property ., not_added d=1, dangling d=2]
 
 - name: stream-that-has-stopped
   keys: [dt string]

@@ -38,5 +38,8 @@ func notOnS3(c acceptance.Case) string {
 func TestCasesWithGlue(t *testing.T) {
 	t.Parallel()
 	bucket, glue := objectstore.MinIO(t), objectstore.MotoGlue(t)
-	acceptance.Run(t, nil, acceptance.Route{Files: bucket, Tables: glue, Env: onGlue(t, bucket.Env(), glue), LeaveOut: notOnS3, Adjust: adjustForS3})
+	acceptance.Run(t, nil, acceptance.Route{
+		Tags: acceptance.AllTags(), Files: bucket, Tables: glue, Env: onGlue(t, bucket.Env(), glue),
+		LeaveOut: notOnS3, Adjust: adjustForS3,
+	})
 }

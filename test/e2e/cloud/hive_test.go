@@ -32,7 +32,9 @@ func TestWithHive(t *testing.T) {
 	must(t, w.Configure(w.bucket.Site()))
 
 	t.Run("acceptance", func(t *testing.T) {
-		acceptance.Run(t, w.Cluster, acceptance.Route{Files: w.bucket, Env: w.env(), LeaveOut: notOnS3, Adjust: adjustForS3})
+		acceptance.Run(t, w.Cluster, acceptance.Route{
+			Tags: []acceptance.Tag{acceptance.Store}, Files: w.bucket, Env: w.env(), LeaveOut: notOnS3, Adjust: adjustForS3,
+		})
 	})
 	t.Run("a table at the root of its bucket", w.atTheRoot)
 	t.Run("engine", func(t *testing.T) {

@@ -26,7 +26,7 @@ func TestPostgreSQL(t *testing.T) {
 	server := tc.NewRDBMS(t, tc.PostgreSQL)
 	t.Run("hive-4.1", func(t *testing.T) {
 		c := onDatabase(t, server, tc.Hive4, "four", "")
-		t.Run("acceptance", func(t *testing.T) { acceptance.Run(t, c, acceptance.Route{}) })
+		t.Run("acceptance", func(t *testing.T) { acceptance.Run(t, c, acceptance.Route{Tags: acceptance.CatalogTags()}) })
 		onlyBadNamesAreRejected(t, c, []string{"v=a", "v=a ", "v=東京", "v=😀"}, []string{"v=a%00", "v=b%00"})
 	})
 	t.Run("hive-2.3", func(t *testing.T) {
@@ -44,7 +44,9 @@ func TestLatin1MySQL(t *testing.T) {
 			c := onDatabase(t, server, hive, name, "")
 			onlyBadNamesAreRejected(t, c, good, bad)
 			if hive == tc.Hive2 {
-				t.Run("acceptance", func(t *testing.T) { acceptance.Run(t, c, acceptance.Route{Adjust: forLatin1}) })
+				t.Run("acceptance", func(t *testing.T) {
+					acceptance.Run(t, c, acceptance.Route{Tags: acceptance.CatalogTags(), Adjust: forLatin1})
+				})
 			}
 
 			// As people mend it: only the columns that hold a partition's text.

@@ -14,7 +14,9 @@ import (
 )
 
 func (e engine) acceptance(t *testing.T) {
-	acceptance.Run(t, e.Cluster, acceptance.Route{Args: []string{e.bySQL()}, Env: e.withoutMetastore(t), BySQL: true, Adjust: e.adjust})
+	acceptance.Run(t, e.Cluster, acceptance.Route{
+		Tags: acceptance.CatalogTags(), Args: []string{e.bySQL()}, Env: e.withoutMetastore(t), BySQL: true, Adjust: e.adjust,
+	})
 }
 
 // adjust holds every way in which the SQL route may differ from the metastore's API.
