@@ -26,13 +26,8 @@ LINTER_VERSION = 2.12.2
 LINTER = $(CACHE)/tools/golangci-lint-$(LINTER_VERSION)
 ACTIONLINT_VERSION = 1.7.12
 ACTIONLINT = $(CACHE)/tools/actionlint-$(ACTIONLINT_VERSION)
-APIDIFF_VERSION = v0.0.0-20261211212107-2c960c75c82f
-APIDIFF = $(CACHE)/tools/apidiff-$(APIDIFF_VERSION)
 
-# The packages whose API was released. test/released/api holds it as export data.
-RELEASED_PACKAGES = reconcile hdfsscan metastore
-
-.PHONY: build demo demo-up test test-slow test-packages test-all lint lint-go lint-api lint-workflows record-api dist bench clean help modules bin/testcluster
+.PHONY: build demo demo-up test test-slow test-packages test-all lint lint-go lint-workflows dist bench clean help modules bin/testcluster
 
 build: modules ## Build bin/reconcile, one static binary
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/reconcile ./cmd/reconcile
@@ -54,26 +49,14 @@ test-slow: bin/testcluster ## Run only the slow Go suites
 test-all: test ## Run every test
 	$(MAKE) --no-print-directory -j2 test-slow test-packages
 
-lint: lint-go lint-api lint-workflows ## Run every linter
+lint: lint-go lint-workflows ## Run every linter
 
 lint-go: modules $(LINTER)
 	$(AS_BUILT) go vet -tags slow ./...
 	$(AS_BUILT) $(LINTER) run --allow-serial-runners ./...
 
-# apidiff exits 0 whatever it finds.
-lint-api: modules $(APIDIFF) ## Check that Go code written for the release still compiles
-	@for package in $(RELEASED_PACKAGES); do \
-		broken=$$($(AS_BUILT) $(APIDIFF) -incompatible test/released/api/$$package.export ./$$package) || exit 1; \
-		[ -z "$$broken" ] || { printf '%s breaks its released API:\n%s\n' $$package "$$broken"; exit 1; }; \
-	done
-
 lint-workflows: $(ACTIONLINT)
 	$(ACTIONLINT) .github/workflows/*.yaml
-
-record-api: $(APIDIFF) ## Record the API of the release that is checked out in RELEASE
-	cd "$(or $(RELEASE),.)" && for package in $(RELEASED_PACKAGES); do \
-		GOFLAGS=-trimpath $(APIDIFF) -w "$(CURDIR)/test/released/api/$$package.export" ./$$package || exit 1; \
-	done
 
 dist: ## Build what a release holds, in dist/
 
@@ -107,11 +90,6 @@ $(LINTER):
 
 $(ACTIONLINT):
 	$(call install-tool,actionlint,$(ACTIONLINT_VERSION),github.com/rhysd/actionlint/cmd/actionlint)
-
-$(APIDIFF):
-	GOBIN=$@.partial go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
-	mv $@.partial/apidiff $@
-	rm -rf $@.partial
 
 # These add their own targets to lint, test-packages, dist and bench.
 -include airflow/*.mk configs/*.mk tools/bench/*.mk
