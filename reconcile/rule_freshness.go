@@ -9,54 +9,64 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-const (
-	// gapWindow is how far back from the latest partition gaps are counted, so that an old one does not alert for ever.
-	gapWindow = 14 * duration.Day
-	// namedGaps is how many of them a finding names.
-	namedGaps = 6
-)
+// namedGaps is how many gaps a finding names.
+const namedGaps = 6
 
-// calendar holds the times of the partitions that queries can see after a run.
-type calendar struct {
+// freshness holds the times of the partitions that queries can see after a run.
+type freshness struct {
 	rules *rules
-	// byGroup holds the periods, and latest is the last of all that has begun.
-	byGroup map[string][]partition.Period
-	latest  partition.Period
-	// sample is the values of one partition, and untimed says that another has no time.
+	now   time.Time
+	// all has every period. Under --complete, byGroup has them again for each value of the other keys.
+	all     *calendar.Series
+	byGroup map[string]*calendar.Series
+	// latest is the latest period that has begun, or zero.
+	latest calendar.Period
+	// sample is the values of one partition that has a time, and untimed says that some partition has none.
 	sample  []string
 	untimed bool
 }
 
 // newCalendar goes back from the newest directories only as far as gaps are counted, unless whole is set.
-func (r *rules) newCalendar(f *facts, added []Change, whole bool) *calendar {
-	c := &calendar{rules: r, byGroup: map[string][]partition.Period{}}
+func (r *rules) newCalendar(f *facts, added []Change, whole bool) *freshness {
+	c := &freshness{rules: r, now: f.now, byGroup: map[string]*calendar.Series{}}
+	c.all = c.newSeries()
 	for _, change := range slices.Concat(added, f.addedByOthers) {
-		c.add(partition.Whole(r.valuesOf(change.Partition)), f.now)
+		c.add(partition.Whole(r.valuesOf(change.Partition)))
 	}
 	for _, name := range f.match.doubtfulNames() {
 		if !f.registrations[name].gone() {
-			c.add(partition.Whole(r.valuesOf(name)), f.now)
+			c.add(partition.Whole(r.valuesOf(name)))
 		}
 	}
 	var memory partition.Prefix
 	for _, parent := range r.newestFirst(f.tree.parents) {
-		// One that is older than the window is still read: it shows that the table had begun.
-		old := !parent.end.IsZero() && parent.end.Before(c.latest.Start.Add(-gapWindow))
+		old := !parent.end.IsZero() && calendar.Wall(parent.end).Before(c.all.RecentFrom())
+		found := false
 		for i := range parent.directories {
 			if d := &parent.directories[i]; d.registered() && !f.registrations[d.registeredAs()].gone() {
-				c.add(d.prefix(r.layout, &memory), f.now)
+				found = c.add(d.prefix(r.layout, &memory)) || found
 			}
 		}
-		if old && !whole || c.untimed && len(c.byGroup) == 0 && parent.timeless {
+		// One partition from before the counted days is needed: it shows that the table had begun.
+		if old && found && !whole || c.noneTimed() && parent.timeless {
 			break
 		}
 	}
+	c.latest = c.all.Latest()
 	return c
 }
+
+func (c *freshness) newSeries() *calendar.Series {
+	return calendar.NewSeries(calendar.Zone{Location: c.rules.clock.Zone, Stated: c.rules.zoneStated}, c.now)
+}
+
+// noneTimed reports whether there are partitions, and none has a time.
+func (c *freshness) noneTimed() bool { return c.untimed && c.sample == nil }
 
 type datedBranch struct {
 	*branch
@@ -81,86 +91,41 @@ func (r *rules) newestFirst(branches []*branch) []datedBranch {
 	return slices.Concat(undecided, timed, timeless)
 }
 
-func (c *calendar) add(prefix partition.Prefix, now time.Time) {
+// add reports whether the partition has a time.
+func (c *freshness) add(prefix partition.Prefix) bool {
 	period, timing := c.rules.clock.Period(prefix)
 	if timing != partition.Timed {
 		c.untimed = true
-		return
+		return false
 	}
 	if c.sample == nil {
 		c.sample = slices.Clone(prefix.Values)
 	}
-	group := ""
+	times := calendar.Period{Start: period.Start, End: period.End}
+	c.all.Add(times)
 	if c.rules.options.Complete {
-		group = c.rules.schema.Group(prefix.Values, period)
-	}
-	c.byGroup[group] = append(c.byGroup[group], period)
-	// A sentinel date, or a partition made in advance, must not hide a stream that has stopped.
-	if period.End.After(c.latest.End) && !now.Before(c.rules.earliestMeaning(period.Start)) {
-		c.latest = period
-	}
-}
-
-// step is the length of time for which a table is expected to have a partition.
-type step struct {
-	name, format  string
-	months, hours int
-}
-
-var (
-	hourStep  = step{"hour", "2006-01-02 15:04", 0, 1}
-	dayStep   = step{"day", time.DateOnly, 0, 24}
-	monthStep = step{"month", "2006-01", 1, 0}
-	yearStep  = step{"year", "2006", 12, 0}
-)
-
-func stepOf(periods []partition.Period) step {
-	inMidDay := func(p partition.Period) bool { return p.Start.Hour() > 0 || p.Start.Minute() > 0 }
-	switch length := periods[0].Length(); {
-	case length >= 365*duration.Day:
-		return yearStep
-	case length >= 28*duration.Day:
-		return monthStep
-	case length >= duration.Day, length != time.Hour && !slices.ContainsFunc(periods, inMidDay):
-		return dayStep
-	}
-	return hourStep
-}
-
-// missing returns the wall-clock times from one time until another that have none of the periods.
-func (c *calendar) missing(periods []partition.Period, from, until time.Time) (gaps []time.Time, s step) {
-	s = stepOf(periods)
-	length := time.Duration(s.hours) * time.Hour
-	present := map[time.Time]bool{}
-	for _, period := range periods {
-		present[partition.Wall(period.Start).Truncate(length)] = true
-	}
-	for t := partition.Wall(from).Truncate(length); t.Before(partition.Wall(until)); t = t.AddDate(0, s.months, 0).Add(length) {
-		// The hour that summer time skips is no gap.
-		skipped := s == hourStep && time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), 0, 0, 0, c.rules.clock.Zone).Hour() != t.Hour()
-		if !present[t] && !skipped {
-			gaps = append(gaps, t)
+		group := c.rules.schema.Group(prefix.Values, period)
+		if c.byGroup[group] == nil {
+			c.byGroup[group] = c.newSeries()
 		}
+		c.byGroup[group].Add(times)
 	}
-	return gaps, s
+	return true
 }
 
-// gaps counts the hours or days with no partition at all, in the window before the latest one.
-func (c *calendar) gaps() int {
-	if c.latest.End.IsZero() || c.rules.filter.SkipsTimes(c.latest) {
+// gaps counts the recent steps with no partition at all. It is 0 where --where may have left them out.
+func (c *freshness) gaps() int {
+	if c.sample == nil {
 		return 0
 	}
-	periods := slices.Concat(slices.Collect(maps.Values(c.byGroup))...)
-	from := slices.MinFunc(periods, func(a, b partition.Period) int { return a.Start.Compare(b.Start) }).Start
-	if s := stepOf(periods); s.months == 0 {
-		from = latest(from, c.latest.Start.Add(-gapWindow))
+	if period, _ := c.rules.clock.Period(partition.Whole(c.sample)); c.rules.filter.SkipsTimes(period) {
+		return 0
 	}
-	gaps, _ := c.missing(periods, from, c.latest.Start)
-	return len(gaps)
+	return c.all.RecentGaps()
 }
 
 // stale reports a table whose latest partition ended longer ago than --stale-after.
-func (c *calendar) stale(now time.Time) []Finding {
+func (c *freshness) stale(now time.Time) []Finding {
 	r := c.rules
 	limit := r.options.StaleAfter
 	if limit == 0 || r.options.Expect != "" || !r.filter.Until.IsZero() {
@@ -169,7 +134,7 @@ func (c *calendar) stale(now time.Time) []Finding {
 	over := "--stale-after " + duration.Format(limit)
 	var detail string
 	switch age := now.Sub(c.latest.End); {
-	case c.untimed && len(c.byGroup) == 0:
+	case c.noneTimed():
 		detail = "no partition has a time, so " + over + " cannot be checked; describe it with --time-pattern and --time-format"
 	case c.latest.End.IsZero() && now.Sub(r.filter.Since) >= limit:
 		detail = "queries see no partition that ended within " + over + "; check the job that writes the table"
@@ -186,7 +151,7 @@ var errNoSpan = optionsError{errors.New("--complete needs an --expect that names
 	"give its time keys, and describe them with --time-pattern if they are not understood")}
 
 // incomplete reports, for each group, the hours or days of the expected prefix that have no partition.
-func (c *calendar) incomplete() (findings []Finding, err error) {
+func (c *freshness) incomplete() (findings []Finding, err error) {
 	if !c.rules.options.Complete || c.sample == nil && !c.untimed {
 		return nil, nil
 	}
@@ -194,22 +159,31 @@ func (c *calendar) incomplete() (findings []Finding, err error) {
 	if timing != partition.Timed {
 		return nil, errNoSpan
 	}
-	for group, periods := range c.byGroup {
-		gaps, s := c.missing(periods, span.Start, span.End)
-		if len(gaps) == 0 {
-			continue
+	step := c.all.Step()
+	for _, group := range slices.Sorted(maps.Keys(c.byGroup)) {
+		gaps := c.byGroup[group].Gaps(step, calendar.Wall(span.Start), calendar.Wall(span.End))
+		if len(gaps) > 0 {
+			findings = append(findings, gapFinding(cmp.Or(group, c.rules.options.Expect), step, gaps))
 		}
-		var names []string
-		for _, gap := range gaps[:min(len(gaps), namedGaps)] {
-			names = append(names, gap.Format(s.format))
-		}
-		if len(gaps) > namedGaps {
-			names = append(names, "...")
-		}
-		findings = append(findings, Finding{Reason: ReasonGap, Path: rootPath, Detail: fmt.Sprintf(
-			"queries see no partition for %s of %s: %s", count(len(gaps), s.name), cmp.Or(group, c.rules.options.Expect), strings.Join(names, ", "))})
 	}
 	return findings, nil
+}
+
+func gapFinding(group string, step calendar.Step, gaps []calendar.Stretch) Finding {
+	var names []string
+	total := 0
+	for _, gap := range gaps {
+		total += step.Count(gap.From, gap.Until)
+		for t := gap.From; t.Before(gap.Until) && len(names) < namedGaps; t = step.Next(t) {
+			names = append(names, step.Format(t))
+		}
+	}
+	if total > namedGaps {
+		names = append(names, "...")
+	}
+	detail := fmt.Sprintf("queries see no partition for %s of %s: %s",
+		count(total, step.String()), group, strings.Join(names, ", "))
+	return Finding{Reason: ReasonGap, Path: rootPath, Detail: detail}
 }
 
 // expectedSpan is the time of the shortest prefix of a partition in scope that has every key of --expect.

@@ -3,49 +3,20 @@ package status
 import (
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// unit is the length of a cell. All times here are on the table's wall clock: see partition.Wall.
-type unit time.Duration
-
-const (
-	noUnit unit = 0
-	hourly      = unit(time.Hour)
-	daily       = unit(duration.Day)
-)
-
-const (
-	// furthestBehind is how far behind UTC the values of a table that states no zone may be.
-	furthestBehind = 12 * time.Hour
-	// furthestAhead leaves room for any zone, and for tomorrow's partition.
-	furthestAhead = 2 * duration.Day
-)
-
-func (u unit) String() string { return map[unit]string{hourly: "hour", daily: "day"}[u] }
-
-func (u unit) MarshalText() ([]byte, error) { return []byte(u.String()), nil }
-
-func (u unit) floor(t time.Time) time.Time { return t.Truncate(time.Duration(u)) }
-
-func (u unit) next(t time.Time) time.Time { return t.Add(time.Duration(u)) }
-
-func (u unit) previous(t time.Time) time.Time { return t.Add(-time.Duration(u)) }
-
-func (u unit) spell(t time.Time) string {
-	if u == daily {
-		return t.Format(time.DateOnly)
-	}
-	return t.Format("2006-01-02 15:04")
-}
+// furthestAhead is how far ahead a partition is still drawn. It leaves room for any zone, and for tomorrow's partition.
+const furthestAhead = 2 * duration.Day
 
 // isDrawable leaves out a sentinel such as 9999-12-31, which would pass for the table's latest day.
 func isDrawable(row reconcile.Row, now time.Time) bool {
 	return !row.Start.IsZero() && row.Start.Before(now.Add(furthestAhead))
 }
 
-// cell is one unit that has partitions, or a stretch of units that have none.
+// cell is one step that has partitions, or a stretch of steps that have none. Its times are wall times.
 type cell struct {
 	From       wallTime `json:"from"`
 	Until      wallTime `json:"until"`
@@ -81,9 +52,7 @@ type wallTime struct{ time.Time }
 
 func (t wallTime) MarshalJSON() ([]byte, error) { return []byte(t.Format(`"2006-01-02T15:04"`)), nil }
 
-func (c cell) units(u unit) int {
-	return int((c.Until.Unix() - c.From.Unix()) / int64(time.Duration(u).Seconds()))
-}
+func (c cell) steps(step calendar.Step) int { return step.Count(c.From.Time, c.Until.Time) }
 
 // caveats are what a reader must know of the cells.
 type caveats struct {
@@ -95,7 +64,7 @@ type caveats struct {
 	earlierDays, untimed int
 	// drawnUnseen counts the partitions in the cells that were not looked into.
 	drawnUnseen int
-	// latest is the last unit with partitions, and silence the time since its end if that is long.
+	// latest is the last step with partitions, and silence the time since its end if that is long.
 	latest  time.Time
 	silence time.Duration
 }

@@ -7,15 +7,11 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
-	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 )
 
-const (
-	// Go's time begins on a Monday, so its weeks do.
-	week = unit(7 * duration.Day)
-	// maxEmptyRows is the longest run of rows with no partitions that is drawn in full.
-	maxEmptyRows = 2
-)
+// maxEmptyRows is the longest run of rows with no partitions that is drawn in full.
+const maxEmptyRows = 2
 
 // gridRow is a day of hours or a week of days.
 type gridRow struct {
@@ -26,11 +22,11 @@ type gridRow struct {
 }
 
 func (r gridRow) spellFolded() string {
-	return fmt.Sprintf("%s (%s days)", daily.stretch(r.folded), terminal.Number(r.folded.units(daily)))
+	return fmt.Sprintf("%s (%s days)", r.folded.stretch(calendar.Day), terminal.Number(r.folded.steps(calendar.Day)))
 }
 
-func (u unit) columns() []string {
-	if u == daily {
+func columns(step calendar.Step) []string {
+	if step == calendar.Day {
 		return strings.Fields("Mon Tue Wed Thu Fri Sat Sun")
 	}
 	hours := make([]string, 24)
@@ -42,25 +38,25 @@ func (u unit) columns() []string {
 
 // grid has each row that has a cell.
 func (p *picture) grid() (rows []gridRow) {
-	length := daily
-	if p.Unit == daily {
-		length = week
+	length := calendar.Day
+	if p.Step == calendar.Day {
+		length = calendar.Week
 	}
 	var next time.Time
 	for _, c := range p.Cells {
-		start := length.floor(c.From.Time)
+		start := length.Floor(c.From.Time)
 		if start.Before(next) {
 			start = next
 		}
 		for ; start.Before(c.Until.Time); start = next {
-			whole := cell{From: wallTime{start}, Until: wallTime{length.floor(c.Until.Time)}, State: c.State}
-			if !start.Before(c.From.Time) && whole.units(length) > maxEmptyRows {
+			whole := cell{From: wallTime{start}, Until: wallTime{length.Floor(c.Until.Time)}, State: c.State}
+			if !start.Before(c.From.Time) && whole.steps(length) > maxEmptyRows {
 				rows, next = append(rows, gridRow{start: start, folded: whole}), whole.Until.Time
 				continue
 			}
-			next = length.next(start)
+			next = length.Next(start)
 			row := gridRow{start: start}
-			for t := start; t.Before(next); t = p.Unit.next(t) {
+			for t := start; t.Before(next); t = p.Step.Next(t) {
 				row.cells = append(row.cells, p.cellAt(t))
 			}
 			rows = append(rows, row)
@@ -69,7 +65,7 @@ func (p *picture) grid() (rows []gridRow) {
 	return rows
 }
 
-// cellAt is the cell of one unit, also within a longer stretch.
+// cellAt is the cell of one step, also within a longer stretch.
 func (p *picture) cellAt(t time.Time) (one cell) {
 	i, found := slices.BinarySearchFunc(p.Cells, t, func(c cell, t time.Time) int {
 		if !c.Until.After(t) {
@@ -80,6 +76,6 @@ func (p *picture) cellAt(t time.Time) (one cell) {
 	if found {
 		one = p.Cells[i]
 	}
-	one.From, one.Until = wallTime{t}, wallTime{p.Unit.next(t)}
+	one.From, one.Until = wallTime{t}, wallTime{p.Step.Next(t)}
 	return one
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
@@ -166,7 +167,7 @@ func (p *picture) card(now time.Time, short bool) card {
 	}
 	for _, row := range rows {
 		c.Rows = append(c.Rows, p.cardRow(row))
-		c.Columns, c.Year = p.Unit.columns(), row.start.Year()
+		c.Columns, c.Year = columns(p.Step), row.start.Year()
 	}
 	for _, g := range p.groups {
 		c.Groups = append(c.Groups, cardGroup{looks[g.worst].badge(), g.name, spellCounts(g.counts)})
@@ -203,10 +204,10 @@ func (p *picture) cardRow(row gridRow) cardRow {
 	if row.cells == nil {
 		l := looks[row.folded.State]
 		text := row.spellFolded() + ": " + l.name
-		return cardRow{Folded: true, Cells: []cardCell{{l.name, text, daily.stretch(row.folded) + "\n" + holeVerdict(row.folded.State)}}}
+		return cardRow{Folded: true, Cells: []cardCell{{l.name, text, row.folded.stretch(calendar.Day) + "\n" + holeVerdict(row.folded.State)}}}
 	}
 	drawn := cardRow{Label: row.start.Format("Mon 2 Jan")}
-	if p.Unit == daily {
+	if p.Step == calendar.Day {
 		drawn.Label = row.start.Format("2 Jan")
 	}
 	for _, c := range row.cells {
@@ -220,13 +221,13 @@ func (p *picture) cardCell(c cell) cardCell {
 		return cardCell{}
 	}
 	drawn := cardCell{Class: looks[c.State].name, Text: looks[c.State].badge().Symbol}
-	if p.Unit == daily {
+	if p.Step == calendar.Day {
 		drawn.Text = strconv.Itoa(c.From.Day()) + " " + drawn.Text
 	}
 	if c.isUnseen() {
 		drawn.Class = "unseen"
 	}
-	name, verdict := p.Unit.stretch(c), holeVerdict(c.State)
+	name, verdict := c.stretch(p.Step), holeVerdict(c.State)
 	if c.worst != nil && c.worst.State == c.State {
 		name, verdict = cmp.Or(c.worst.Partition, name), c.worst.verdict(c.unseen == 0)
 	}

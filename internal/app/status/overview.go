@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -29,7 +30,7 @@ func writeOverview(page *terminal.Page, pictures []*picture) {
 		name := " " + terminal.Pad(terminal.Safe(p.label()), width) + "  "
 		summary := p.summary()
 		if p.about.silence > 0 {
-			summary += "; ends " + daily.spell(p.about.latest)
+			summary += "; ends " + calendar.Day.Format(p.about.latest)
 		}
 		summary = terminal.Truncate(summary, max(minSummaryWidth, page.Width()-1-terminal.Columns(name))) // the worst comes first
 		page.Line(0, page.Paint(p.look().colour, p.look().symbol)+name+summary)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -28,9 +29,9 @@ type picture struct {
 	NotLookedInto int `json:"not_looked_into,omitempty"`
 	// Latest is when the latest registered partition ends.
 	Latest moment `json:"latest_partition,omitzero"`
-	// Unit is the length of a cell, or "" where the partitions are listed.
-	Unit  unit   `json:"unit"`
-	Cells []cell `json:"cells"`
+	// Step is the length of a cell, or "" where the partitions are listed.
+	Step  calendar.Step `json:"unit"`
+	Cells []cell        `json:"cells"`
 	// Problems are sorted worst first, and then newest first.
 	Problems []problem `json:"problems"`
 	// Findings are those of the run that gave no problem.
@@ -78,8 +79,8 @@ func draw(table reconcile.Inspection, request Request) *picture {
 		}
 	}
 	p.listProblems(troubled, table.Findings, schema)
-	p.Unit = line.unit()
-	if p.Unit == noUnit {
+	p.Step = line.step()
+	if p.Step == calendar.None {
 		p.about = caveats{}
 		p.groupByFirstKey(table, schema)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -49,10 +50,10 @@ func (s sheet) writeParagraphs(paragraphs []string) {
 }
 
 func (s sheet) writeDrawing() {
-	switch s.Unit {
-	case hourly:
+	switch s.Step {
+	case calendar.Hour:
 		s.writeHours()
-	case daily:
+	case calendar.Day:
 		s.writeCalendar()
 	default:
 		s.writeGroups()
@@ -69,7 +70,7 @@ func (s sheet) writeHours() {
 		}
 		if row.start.Year() != year {
 			year = row.start.Year()
-			s.Text(0, terminal.Dim, fmt.Sprintf("%-9d", year)+strings.Join(hourly.columns(), " "))
+			s.Text(0, terminal.Dim, fmt.Sprintf("%-9d", year)+strings.Join(columns(calendar.Hour), " "))
 		}
 		line := row.start.Format("01-02 ") + row.start.Weekday().String()[:2]
 		for _, c := range row.cells {
@@ -80,13 +81,13 @@ func (s sheet) writeHours() {
 }
 
 func (s sheet) writeCalendar() {
-	s.Text(0, terminal.Dim, "week of       "+strings.Join(daily.columns(), "    "))
+	s.Text(0, terminal.Dim, "week of       "+strings.Join(columns(calendar.Day), "    "))
 	for _, row := range s.grid() {
 		if row.cells == nil {
 			s.writeFolded(row)
 			continue
 		}
-		line := daily.spell(row.start)
+		line := calendar.Day.Format(row.start)
 		for _, c := range row.cells {
 			if c.State == nothing {
 				line += strings.Repeat(" ", len("   29 #"))

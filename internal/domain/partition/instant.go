@@ -8,6 +8,7 @@ import (
 	"time"
 	_ "time/tzdata" // a static binary may run where there is no zone database
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
@@ -39,9 +40,15 @@ func ParseZone(id string) (*time.Location, error) {
 // ParseInstant reads an RFC 3339 time, or a date or time with no offset in the given zone.
 func ParseInstant(text string, zone *time.Location) (time.Time, error) {
 	text = strings.TrimSpace(text)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "20060102"} {
-		if instant, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
+	iso := strings.Replace(text, " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if instant, err := time.ParseInLocation(layout, iso, zone); err == nil {
 			return instant, nil
+		}
+	}
+	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "20060102"} {
+		if wall, err := time.Parse(layout, iso); err == nil {
+			return calendar.Instant(wall, zone), nil
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time: write a date such as 2020-08-29 or a time such as 2020-08-29T06:00:00Z", text)

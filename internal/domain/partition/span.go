@@ -4,16 +4,15 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 )
 
-// Wall returns what a clock in the time's own zone shows, as a time in UTC, where every day has 24 hours.
-func Wall(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.Add(time.Duration(offset) * time.Second).UTC()
-}
+// Wall is calendar.Wall.
+func Wall(t time.Time) time.Time { return calendar.Wall(t) }
 
 // Length is the period's length on the wall clock.
-func (p Period) Length() time.Duration { return Wall(p.End).Sub(Wall(p.Start)) }
+func (p Period) Length() time.Duration { return calendar.Period{Start: p.Start, End: p.End}.Length() }
 
 // IgnoredKey returns a key named for an hour or a minute that would divide the
 // period but has no part in it, and the length that the key stands for.

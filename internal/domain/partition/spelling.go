@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
@@ -51,7 +52,7 @@ func (s *Spelling) Observe(prefix Prefix, period Period, isLeaf bool) {
 		})
 	}
 	if isLeaf && s.filter.AdmitsPeriod(period) {
-		s.days[noon(period.Start)] = true
+		s.days[dayOf(period.Start)] = true
 		s.leafKeys &= period.dated
 	}
 }
@@ -99,8 +100,8 @@ type dayFormat func(day time.Time, layout string) string
 
 func (s *Spelling) specs(now time.Time, format dayFormat) [][]string {
 	days := maps.Clone(s.days)
-	last := noon(s.lastDay(now).In(s.clock.Zone))
-	for day := noon(s.filter.Since.In(s.clock.Zone)); !day.After(last); day = day.Add(duration.Day) {
+	last := dayOf(s.lastDay(now).In(s.clock.Zone))
+	for day := dayOf(s.filter.Since.In(s.clock.Zone)); !day.After(last); day = calendar.Day.Next(day) {
 		days[day] = true
 	}
 	specs := map[string][]string{}
@@ -136,8 +137,5 @@ func (s *Spelling) specsOf(day time.Time, format dayFormat) [][]string {
 	return specs
 }
 
-// noon names the calendar day of a time, free of its zone.
-func noon(t time.Time) time.Time {
-	y, m, d := t.Date()
-	return time.Date(y, m, d, 12, 0, 0, 0, time.UTC)
-}
+// dayOf is the wall time at which the day of an instant begins.
+func dayOf(t time.Time) time.Time { return calendar.Day.Floor(calendar.Wall(t)) }

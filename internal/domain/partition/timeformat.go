@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"unicode"
 )
 
@@ -219,7 +221,8 @@ func (f *fields) valid() bool {
 
 func (f *fields) start(zone *time.Location) time.Time {
 	v := &f.value
-	return time.Date(v[year], time.Month(max(v[month], 1)), max(v[day], 1), v[hour], v[minute], v[second], v[fraction], zone)
+	m, d := time.Month(max(v[month], 1)), max(v[day], 1)
+	return calendar.Instant(time.Date(v[year], m, d, v[hour], v[minute], v[second], v[fraction], time.UTC), zone)
 }
 
 // end is one unit after the start on the wall clock, which a change of offset can stretch.
