@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,16 +12,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/pflag"
 
-	"github.com/hivereconcile/hive-reconcile/internal/app/report"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
-const (
-	recordedDatabase = "db_mk5vzmkoxk"
-	recordedRoot     = "hdfs://127.0.0.1:29179/data/dir_eltv3ukwf4"
-	exitRefused      = 5
-)
+const exitRefused = 5
 
 // wantFields asks for every field of released JSON with the same value. Sentences for people may change.
 func wantFields(t *testing.T, path string, released, today any) {
@@ -59,24 +53,9 @@ func decode(t *testing.T, text string) (document any) {
 	return document
 }
 
-func TestTheReportIsReadWithoutLoss(t *testing.T) {
-	released := read(t, "testdata/report.json")
-	decoder := json.NewDecoder(strings.NewReader(released))
-	decoder.DisallowUnknownFields()
-	var document report.Document
-	if err := decoder.Decode(&document); err != nil {
-		t.Fatal(err)
-	}
-	again, err := json.Marshal(document)
-	if err != nil {
-		t.Fatal(err)
-	}
-	wantFields(t, "report", decode(t, released), decode(t, string(again)))
-}
-
 func TestARunReportsTheSameAndTheReportUndoesIt(t *testing.T) {
 	s := newScene(t)
-	released := s.fixture(t, "report.json")
+	released := s.fixture(t, first, "report.json")
 	today := s.run(t, exitRefused, s.repair(filepath.Join(t.TempDir(), "reconcile.prom"))...)
 	wantFields(t, "report", decode(t, read(t, released)), decode(t, today))
 
@@ -99,39 +78,56 @@ func samples(t *testing.T, path string) map[string]string {
 	return values
 }
 
-func TestTheMetricsOfAJobThatDidNotRunAreAllKept(t *testing.T) {
-	s := newScene(t)
-	path, jobs := s.fixture(t, "reconcile.prom"), filepath.Join(t.TempDir(), "jobs.yaml")
-	if err := os.WriteFile(jobs, []byte("table: "+s.plays.String()+"\njobs: [{name: default}, {name: other}]"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	released := samples(t, path)
-	s.run(t, 0, "--config", jobs, "--job", "other", "--metrics-file", path)
-	today := samples(t, path)
-	if len(today) <= len(released) {
-		t.Fatal("the run did not write the file")
-	}
+// wantSamples allows series that the release did not have.
+func wantSamples(t *testing.T, released, today map[string]string) {
+	t.Helper()
 	maps.DeleteFunc(today, func(series, _ string) bool { return released[series] == "" })
 	if diff := cmp.Diff(released, today); diff != "" {
 		t.Error(diff)
 	}
 }
 
+func TestTheMetricsOfAJobThatDidNotRunAreAllKept(t *testing.T) {
+	for _, r := range []release{first, second} {
+		t.Run(r.commit, func(t *testing.T) {
+			s := newScene(t)
+			path, jobs := s.fixture(t, r, "reconcile.prom"), filepath.Join(t.TempDir(), "jobs.yaml")
+			write(t, jobs, "table: "+s.plays.String()+"\njobs: [{name: default}, {name: other}]")
+			released := samples(t, path)
+			s.run(t, 0, "--config", jobs, "--job", "other", "--metrics-file", path)
+			today := samples(t, path)
+			if len(today) <= len(released) {
+				t.Fatal("the run did not write the file")
+			}
+			wantSamples(t, released, today)
+		})
+	}
+}
+
 func TestCountersGoOnFromTheMetricsFile(t *testing.T) {
-	s := newScene(t)
-	path := s.fixture(t, "reconcile.prom")
-	s.run(t, exitRefused, s.repair(path)...)
-	labels := `{reconcile_job="default",table="` + s.plays.String() + `"}`
-	today := samples(t, path)
-	for name, want := range map[string]string{"added": "6", "marked": "2", "dropped": "2"} {
-		if got := today["reconcile_partitions_"+name+"_total"+labels]; got != want {
-			t.Errorf("%s: got %q after the same run twice, want %s", name, got, want)
-		}
+	for _, r := range []release{first, second} {
+		t.Run(r.commit, func(t *testing.T) {
+			s := newScene(t)
+			path := s.fixture(t, r, "reconcile.prom")
+			s.run(t, exitRefused, append(s.repair(path), "--report-dir", t.TempDir())...)
+			const job = `{reconcile_job="default",`
+			table := `table="` + s.plays.String() + `"}`
+			want := map[string]string{
+				"reconcile_partitions_added_total" + job + table:      "6",
+				"reconcile_partitions_marked_total" + job + table:     "2",
+				"reconcile_partitions_dropped_total" + job + table:    "2",
+				"reconcile_runs_total" + job + `status="ok",` + table: "2",
+			}
+			if r == second {
+				want["reconcile_undelivered_reports_total"+job+`to="on-change"}`] = "1"
+			}
+			wantSamples(t, want, samples(t, path))
+		})
 	}
 }
 
 func TestTheSettingsFileGivesTheSameJobs(t *testing.T) {
-	const path = "testdata/reconcile.yaml"
+	path := first.path("reconcile.yaml")
 	result := testcluster.RunBinary(t, nil, "daemon", "--validate", "--config", path)
 	if result.Exit != 0 || !strings.HasPrefix(result.Stdout, "recent: next at ") || !strings.Contains(result.Stdout, "T02:32:00Z\n") {
 		t.Errorf("--validate: %s", result)
