@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,9 +19,8 @@ type chooser struct {
 }
 
 func (c *chooser) choose(top values) ([]section, error) {
-	tables := top["table"].origin
 	sections := c.file.jobs
-	isNamed := tables.level > fromFile
+	isNamed := top["table"].level > fromFile
 	var err error
 	switch {
 	case len(c.top.onlyJobs) > 0:
@@ -30,7 +28,7 @@ func (c *chooser) choose(top values) ([]section, error) {
 	case len(sections) == 0:
 		sections = []section{c.file.top}
 	case isNamed:
-		sections, err = c.byTable(tables)
+		sections, err = c.byTable()
 	case c.use.ReadOnly:
 		sections = c.distinct(sections)
 	}
@@ -61,11 +59,11 @@ func namesOf(sections []section) []string {
 	return names
 }
 
-// judges reports whether a job has its own idea of where partitions are, or of when they are ready.
-func (s section) judges() bool { return s.sets(Layout, Readiness, Markers, Connections) }
+// hasRules reports whether a job sets its own layout, readiness, markers or connection.
+func (s section) hasRules() bool { return s.sets(Layout, Readiness, Markers, Connections) }
 
 func (s section) sets(groups ...Group) bool {
-	for name := range s.values {
+	for name := range s.keys {
 		d, _ := Lookup(name)
 		if slices.Contains(groups, d.Group) {
 			return true
@@ -74,9 +72,9 @@ func (s section) sets(groups ...Group) bool {
 	return false
 }
 
-// distinct lets the top level stand for the jobs that differ from it only in when and how much they repair.
+// distinct replaces the jobs that set no tables or rules of their own with the top level, once.
 func (c *chooser) distinct(jobs []section) []section {
-	own := slices.DeleteFunc(slices.Clone(jobs), func(s section) bool { return !s.judges() && !s.sets(Tables) })
+	own := slices.DeleteFunc(slices.Clone(jobs), func(s section) bool { return !s.hasRules() && !s.sets(Tables) })
 	if len(own) == len(jobs) {
 		return own
 	}
@@ -84,7 +82,7 @@ func (c *chooser) distinct(jobs []section) []section {
 }
 
 // byTable gives each table of the command line to the job that has it.
-func (c *chooser) byTable(from origin) ([]section, error) {
+func (c *chooser) byTable() ([]section, error) {
 	tables := map[identity][]string{}
 	for _, table := range c.top.Tables {
 		jobs, err := c.jobsFor(table)
@@ -95,19 +93,17 @@ func (c *chooser) byTable(from origin) ([]section, error) {
 			tables[s.identity] = append(tables[s.identity], table)
 		}
 	}
-	d, _ := Lookup("table")
 	var sections []section
 	for _, s := range append([]section{c.file.top}, c.file.jobs...) {
-		if len(tables[s.identity]) > 0 {
-			s.values = maps.Clone(s.values)
-			s.values[d.Name] = d.valueOf(from, tables[s.identity]...)
+		if s.tables = tables[s.identity]; len(s.tables) > 0 {
 			sections = append(sections, s)
 		}
 	}
 	return sections, nil
 }
 
-// jobsFor never lends a job's layout or drops to other tables, and never drops a job's safeguards in silence.
+// jobsFor picks the sections for a table or glob. A job is picked only if it has all of those tables.
+// Where a job has some and is not picked, the user gets a warning or an error.
 func (c *chooser) jobsFor(table string) ([]section, error) {
 	var sharing, having []section
 	for _, s := range c.file.jobs {
@@ -124,7 +120,7 @@ func (c *chooser) jobsFor(table string) ([]section, error) {
 	case len(sharing) == 0:
 	case len(sharing) == 1 && len(having) == 1:
 		return having, nil
-	case !slices.ContainsFunc(sharing, section.judges):
+	case !slices.ContainsFunc(sharing, section.hasRules):
 		c.warn("%s gets only the top-level keys of %s: for those of a job (%s), add --job", table, c.file.path, names)
 	case c.use.ReadOnly && len(sharing) == len(having):
 		return having, nil
@@ -146,15 +142,17 @@ func (c *chooser) checkExclusions(sections []section, isNamed bool) error {
 	}
 	excluded := newPatterns(c.top.Exclude)
 	for _, s := range sections {
-		own, hasOwn := s.values["table"]
-		if _, hasExclude := s.values["exclude"]; s.isEntry && hasExclude {
+		own, hasOwn := s.keys["table"].(value)
+		if _, hasExclude := s.keys["exclude"]; s.isEntry && hasExclude {
 			continue
 		}
 		var tables []string
 		switch {
-		case isNamed && own.level <= fromFile:
+		case len(s.tables) > 0:
+			tables = s.tables
+		case isNamed:
 			tables = c.top.Tables
-		case hasOwn && (s.isEntry || isNamed):
+		case hasOwn && s.isEntry:
 			tables = c.file.selection(s).Tables
 		}
 		lost := slices.DeleteFunc(slices.Clone(tables), func(table string) bool { return !excluded.contain(table) })

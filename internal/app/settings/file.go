@@ -1,27 +1,25 @@
 package settings
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/typo"
 )
 
 const (
-	maxFileBytes = 1 << 20
-	maxJobs      = 20_000
-	maxDepth     = 32
-	// maxKeys is for one mapping, in which the library compares every key with every other.
+	maxJobs  = 20_000
+	maxDepth = 32
+	// maxKeys limits one mapping, since the YAML library takes quadratic time to find repeated keys.
 	maxKeys = 200
 	// maxNodes and maxTextBytes count an alias as all that it stands for.
 	maxNodes     = 500_000
@@ -33,7 +31,8 @@ const (
 	syntaxAdvice = "save it as UTF-8, indent with plain spaces, leave out any ``` lines, and quote a value that starts with *, @ or {"
 )
 
-// file is the settings file, with every scalar as it was typed.
+// file is the settings file, and viper's decoder for it. viper's own would read 02 as 2,
+// forget the lines and accept any key.
 type file struct {
 	path string
 	top  section
@@ -46,62 +45,50 @@ type file struct {
 type section struct {
 	origin
 	identity
-	values values
+	// keys holds a value for each setting, in the form that viper merges.
+	keys map[string]any
+	// tables, if any, are this section's share of the tables that --table names.
+	tables []string
 }
 
-// identity tells the top level from an entry that is named as it is.
+// identity tells the top level from an entry that is also named "default".
 type identity struct {
 	name    string
 	isEntry bool
 }
 
-// readText reads a small file in UTF-8, or in UTF-16 with a byte order mark.
-func readText(path string, limit int) (string, error) {
-	source, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer source.Close()
-	data, err := io.ReadAll(io.LimitReader(source, int64(limit)+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > limit {
-		return "", fmt.Errorf("%s is larger than %g MiB: is it the right file?", path, float64(limit)/(1<<20))
-	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(data), err
-}
+// Decoder implements viper.DecoderRegistry.
+func (f *file) Decoder(string) (viper.Decoder, error) { return f, nil }
 
-func readFile(path string) (*file, error) {
-	text, err := readText(path, maxFileBytes)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the settings file: %w", err)
-	}
-	f := &file{path: path, top: section{identity: identity{name: DefaultJob}, origin: origin{fromFile, path}, values: values{}}}
-	root, err := f.parse(text)
+// Decode gives viper the top-level keys, and keeps the jobs for it to merge over them.
+func (f *file) Decode(data []byte, keys map[string]any) error {
+	root, err := f.parse(data)
 	if err != nil || root == nil {
-		return f, err
+		return err
 	}
 	if err := f.checkSize(root, 0); err != nil {
-		return nil, err
+		return err
 	}
-	return f, f.readSection(root, &f.top)
+	err = f.readSection(root, &f.top)
+	maps.Copy(keys, f.top.keys)
+	return err
 }
 
-func (f *file) at(line int) origin { return origin{fromFile, fmt.Sprintf("%s:%d", f.path, line)} }
+func (f *file) at(line int) origin {
+	return origin{fromFile, fmt.Sprintf("%s:%d", f.path, line)}
+}
 
 func (f *file) errorAt(line int, format string, args ...any) error {
 	return f.at(line).locate(fmt.Errorf(format, args...))
 }
 
 // parse returns the file's one document, or nil if it is empty.
-func (f *file) parse(text string) (*yaml.Node, error) {
+func (f *file) parse(data []byte) (*yaml.Node, error) {
 	var root *yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(text))
+	documents := yaml.NewDecoder(bytes.NewReader(data))
 	for {
 		var document yaml.Node
-		err := decoder.Decode(&document)
+		err := documents.Decode(&document)
 		switch {
 		case errors.Is(err, io.EOF):
 			return root, nil
@@ -116,7 +103,7 @@ func (f *file) parse(text string) (*yaml.Node, error) {
 	}
 }
 
-// checkSize refuses what would be dear to read, such as aliases of aliases.
+// checkSize refuses what would be costly to read, such as aliases of aliases.
 func (f *file) checkSize(node *yaml.Node, depth int) error {
 	node = resolve(node)
 	f.nodes += 1 + strings.Count(node.Value, ",") + strings.Count(node.Value, "\n") // text can be a list too
@@ -197,7 +184,8 @@ func (f *file) readJobs(list *yaml.Node) error {
 	}
 	lines := map[string]int{}
 	for i, node := range list.Content {
-		job := section{identity: identity{fmt.Sprintf("job-%d", i+1), true}, origin: f.at(node.Line), values: values{}}
+		job := section{origin: f.at(node.Line), keys: map[string]any{}}
+		job.name, job.isEntry = fmt.Sprintf("job-%d", i+1), true
 		if err := f.readSection(node, &job); err != nil {
 			return err
 		}
@@ -241,7 +229,7 @@ func (f *file) readSetting(name string, node *yaml.Node, into *section) error {
 			return err
 		}
 	}
-	into.values[name] = v
+	into.keys[name] = v
 	return nil
 }
 

@@ -35,21 +35,6 @@ func Lookup(name string) (Definition, bool) {
 	return definitions[i], true
 }
 
-// flagTexts keeps a flag as typed, so that flags, variables and keys share one parser.
-type flagTexts struct {
-	argument string
-	texts    []string
-}
-
-func (f *flagTexts) String() string { return strings.Join(f.texts, ",") }
-
-func (f *flagTexts) Type() string { return f.argument }
-
-func (f *flagTexts) Set(text string) error {
-	f.texts = append(f.texts, text)
-	return nil
-}
-
 var shorthands = map[string]string{"table": "t", "config": "c", "dry-run": "n", "output": "o", "quiet": "q"}
 
 // LookupShorthand finds a setting by its one letter.
@@ -64,18 +49,20 @@ func LookupShorthand(letter string) (Definition, bool) {
 
 // Bind adds the flags of a command's settings. Call Load once they are parsed.
 func Bind(flags *pflag.FlagSet, use Use) *Loader {
-	loader := &Loader{use: use, flags: map[string]*flagTexts{}}
 	for _, d := range definitions {
 		if !use.takes(d) {
 			continue
 		}
-		texts := &flagTexts{argument: d.Argument}
-		loader.flags[d.Name] = texts
-		flag := flags.VarPF(texts, d.Name, shorthands[d.Name], d.Help)
-		flag.DefValue = d.Default
+		// Every flag is text, so that flags, variables and keys share one parser.
+		if d.kind.isList {
+			flags.StringArrayP(d.Name, shorthands[d.Name], nil, d.Help)
+		} else {
+			flags.StringP(d.Name, shorthands[d.Name], d.Default, d.Help)
+		}
+		flag := flags.Lookup(d.Name)
 		switch {
 		case d.kind.isBool:
-			flag.NoOptDefVal, texts.argument = "true", "bool"
+			flag.NoOptDefVal = "true"
 		case d.Name == "output" && use.SQL:
 			flag.Usage = "text, json, or sql to print the statements and change nothing"
 		case d.Name == "output" && use.HTML:
@@ -83,15 +70,12 @@ func Bind(flags *pflag.FlagSet, use Use) *Loader {
 		case d.Name == "output":
 			flag.Usage = "text or json"
 		case d.Name == "table" && use.ReadsReports:
-			flag.Usage, texts.argument = "only this table or glob of the report; a flag only", "stringArray"
+			flag.Usage = "only this table or glob of the report; a flag only"
 		case d.Name == "report-dir" && use.ReadOnly:
 			flag.Usage = "show the recent repairs that were recorded here"
-		case d.kind.isList:
-			// pflag and cobra know a repeatable flag by the name of its type.
-			texts.argument = "stringArray"
 		}
 	}
-	return loader
+	return &Loader{use: use, flags: flags}
 }
 
 // checkVariables refuses a near miss such as RECONCILE_DRYRUN. It lets other

@@ -75,7 +75,7 @@ func (j Job) Command(subcommand, table string, more ...string) string {
 		if g.level <= fromFile || !commands[subcommand].takes(d) || slices.Contains(more, "--"+d.Name) {
 			continue
 		}
-		// With no file to override, these would only be noise beside one table.
+		// A command for one table needs these only to override a file's.
 		isIdle := file.Value == "" && (d.Name == "exclude" || d.Name == "shard")
 		if d.isRepeated() && !isIdle {
 			words = append(words, g.flags(d)...)
@@ -87,7 +87,7 @@ func (j Job) Command(subcommand, table string, more ...string) string {
 	return strings.Join(words, " ")
 }
 
-// isRepeated leaves out what chooses the tables, and what only suited the first command.
+// isRepeated reports whether a suggested command keeps the setting.
 func (d Definition) isRepeated() bool {
 	switch d.Name {
 	case "table", "dry-run":

@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/spf13/viper"
+	"github.com/spf13/pflag"
 )
 
 // DefaultJob names the job that is not an entry of jobs.
@@ -19,27 +18,17 @@ var (
 	errNoSchedule = errors.New("no schedule: give the job one, such as schedule: '*/5 * * * *'")
 )
 
-// forbidChanges are heeded even by a command that has no such flag, since they can mean "change nothing".
-var forbidChanges = []string{"dry-run", "check", "output"}
-
 // Loader reads a command's settings, as often as asked.
 type Loader struct {
 	use   Use
-	flags map[string]*flagTexts
-	// input is what the last Load read.
-	input *input
-}
-
-// input is the file, and the top level with the flags and variables over it.
-type input struct {
-	file   *file
-	values values
-	top    *target
+	flags *pflag.FlagSet
+	// layers is what the last Load read.
+	layers *layers
 }
 
 // Load reads the variables and the file, and lays the flags over them.
 func (l *Loader) Load() (*Config, error) {
-	l.input = nil
+	l.layers = nil
 	return l.LoadFor(nil)
 }
 
@@ -48,38 +37,26 @@ func (l *Loader) Load() (*Config, error) {
 func (l *Loader) LoadFor(jobs []string) (*Config, error) {
 	config, err := l.load(jobs)
 	if err != nil {
-		// A slip can put a hook's URL where any message may quote it.
+		// A hook's URL is a secret, and an error may quote one that was typed in the wrong place.
 		return nil, errors.New(HideURLs(err.Error()))
 	}
 	return config, nil
 }
 
-func (l *Loader) read() (*input, error) {
-	if err := checkVariables(); err != nil {
-		return nil, err
+func (l *Loader) load(reported []string) (*Config, error) {
+	var err error
+	if l.layers == nil {
+		if l.layers, err = readLayers(l.use, l.flags); err != nil {
+			return nil, err
+		}
 	}
-	f, err := l.readFile()
-	if err != nil {
-		return nil, err
-	}
-	top := l.layer(f.top)
+	f, top := l.layers.file, l.layers.top
 	t, err := l.build(top)
 	if err != nil {
 		return nil, err
 	}
-	return &input{f, top, t}, nil
-}
-
-func (l *Loader) load(reported []string) (*Config, error) {
-	var err error
-	if l.input == nil {
-		if l.input, err = l.read(); err != nil {
-			return nil, err
-		}
-	}
-	f, top := l.input.file, l.input.values
-	c := &chooser{use: l.use, file: f, top: l.input.top}
-	config := &Config{Process: c.top.Process}
+	c := &chooser{use: l.use, file: f, top: t}
+	config := &Config{Process: t.Process}
 	var sections []section
 	if l.use.ReadsReports {
 		sections, config.jobIndex, err = c.forReports(reported, top["job"].origin)
@@ -91,7 +68,7 @@ func (l *Loader) load(reported []string) (*Config, error) {
 	}
 	config.Warnings = c.warnings
 	for _, s := range sections {
-		job, err := l.job(top, s)
+		job, err := l.job(s)
 		if err != nil {
 			return nil, err
 		}
@@ -103,47 +80,6 @@ func (l *Loader) load(reported []string) (*Config, error) {
 	slices.Sort(config.JobNames)
 	config.JobNames = slices.Compact(config.JobNames)
 	return config, nil
-}
-
-func (l *Loader) readFile() (*file, error) {
-	t, err := values{"config": l.layer(section{})["config"]}.build()
-	if err != nil {
-		return nil, err
-	}
-	if t.File == "" {
-		return &file{top: section{identity: identity{name: DefaultJob}}}, nil
-	}
-	return readFile(t.File)
-}
-
-// heeds reports whether the command takes a setting from the file and the variables.
-func (l *Loader) heeds(name string) bool {
-	if name == "table" && l.use.ReadsReports {
-		return false
-	}
-	return l.flags[name] != nil || slices.Contains(forbidChanges, name)
-}
-
-// layer gives each of the command's settings its strongest value: a flag, a variable or a top-level key.
-func (l *Loader) layer(top section) values {
-	layers := viper.New()
-	all := values{}
-	for _, d := range definitions {
-		if l.heeds(d.Name) {
-			layers.SetDefault(d.Name, top.values[d.Name])
-			layers.MustBindEnv(d.Name, d.Variable())
-		}
-		if flag := l.flags[d.Name]; flag != nil && len(flag.texts) > 0 {
-			layers.Set(d.Name, d.valueOf(origin{fromFlag, "--" + d.Name}, flag.texts...))
-		}
-		switch found := layers.Get(d.Name).(type) {
-		case value:
-			all[d.Name] = found
-		case string:
-			all[d.Name] = d.valueOf(origin{fromVariable, d.Variable()}, found)
-		}
-	}
-	return all
 }
 
 // build parses the values, and gives the other settings their defaults.
@@ -187,13 +123,8 @@ func (l *Loader) build(all values) (*target, error) {
 	return t, nil
 }
 
-func (l *Loader) job(top values, entry section) (Job, error) {
-	all := maps.Clone(top)
-	for name, v := range entry.values {
-		if l.heeds(name) && all[name].level <= v.level {
-			all[name] = v
-		}
-	}
+func (l *Loader) job(entry section) (Job, error) {
+	all := l.layers.forJob(entry)
 	t, err := l.build(all)
 	if err != nil {
 		return Job{}, err
@@ -230,7 +161,7 @@ func (j Job) check() error {
 	return j.Options.Validate()
 }
 
-// culprit gives the settings one by one, and returns the one that brings a fault about.
+// culprit finds the setting that causes a fault, by adding the settings one at a time.
 func (all values) culprit(fault error) value {
 	some := values{}
 	for _, d := range definitions {

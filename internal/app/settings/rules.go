@@ -40,7 +40,7 @@ func (j Job) RuleSettings() RuleSettings {
 	return rules
 }
 
-// Options is the inverse of Job.RuleSettings. It takes the map for someone else's text.
+// Options is the inverse of Job.RuleSettings. It checks the map, since a plan can be edited.
 func (r RuleSettings) Options() (reconcile.Options, error) {
 	all := values{}
 	for _, name := range slices.Sorted(maps.Keys(r)) {

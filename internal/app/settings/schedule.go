@@ -55,7 +55,7 @@ func checkSchedule(text string) (string, error) {
 	return text, err
 }
 
-// Next is the job's first turn after a time, in the zone of its schedule.
+// Next is the job's first scheduled run after a time, in the zone of its schedule.
 func (j Job) Next(after time.Time) time.Time {
 	if spec, ok := j.Schedule.(*cron.SpecSchedule); ok {
 		after = after.In(spec.Location)

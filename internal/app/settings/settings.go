@@ -1,5 +1,6 @@
 // Package settings turns flags, RECONCILE_ variables and the settings file into
 // jobs. One table of definitions drives all three, the help and the reference.
+// viper reads and ranks them as text, and each definition parses its own value.
 package settings
 
 import (

@@ -61,7 +61,7 @@ func (f *file) selection(s section) Job {
 	var t target
 	for _, from := range []section{f.top, s} {
 		for _, name := range []string{"table", "exclude", "shard"} {
-			if v, found := from.values[name]; found {
+			if v, found := from.keys[name].(value); found {
 				p, _ := v.parse() // a value that fails has stopped the load
 				p.assign(&t)
 			}

@@ -11,7 +11,7 @@ type Use struct {
 	SQL, HTML bool
 	// NeedsTable and NeedsSchedule refuse a job that has none.
 	NeedsTable, NeedsSchedule bool
-	// ReadOnly takes every job that judges a table in its own way, and the others as one.
+	// ReadOnly takes each job with its own tables or rules, and the top level in place of the others.
 	ReadOnly bool
 	// ReadsReports says that reports name the command's jobs and tables. Only the flag --table narrows those.
 	ReadsReports bool
@@ -55,6 +55,17 @@ var (
 
 func (u Use) takes(d Definition) bool {
 	return (slices.Contains(u.Groups, d.Group) || slices.Contains(u.Also, d.Name)) && !slices.Contains(u.Except, d.Name)
+}
+
+// reads reports whether the command takes a setting from the variables and the file.
+func (u Use) reads(d Definition) bool {
+	switch d.Name {
+	case "dry-run", "check", "output":
+		return true // each can mean "change nothing", so no command ignores it
+	case "table":
+		return u.takes(d) && !u.ReadsReports
+	}
+	return u.takes(d)
 }
 
 // Outputs are the values that --output takes.

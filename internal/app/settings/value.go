@@ -62,9 +62,6 @@ type parsed struct {
 type values map[string]value
 
 func (d Definition) value(from origin, texts []typed) value {
-	if !d.kind.isList {
-		texts = texts[len(texts)-1:] // the last of a repeated flag wins
-	}
 	return value{from, sync.OnceValues(func() (parsed, error) { return d.parse(from, texts) })}
 }
 
