@@ -58,6 +58,7 @@ Each setting has three spellings. A flag beats a variable, and a variable beats 
 - A variable that is one letter away from a real one, such as ~RECONCILE_DRYRUN~, is refused.
 - The password has no flag and no key. It comes from ~RECONCILE_PASSWORD~ or ~--password-file~.
 - A hook's ~TARGET~ is an http(s) URL, or a program with no arguments: a bare name, or a path that starts with ~/~ or ~./~. No output shows the URL.
+- ~apply~ and ~undo~ use the job that the report names for each table. ~--job~ replaces it. If the reports name several jobs, ~--job~ replaces only those that the file lacks.
 - A command ignores the settings that it does not take, so all commands can share one file. None ignores ~dry-run~, ~check~ or ~output~.
 `
 

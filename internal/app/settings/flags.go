@@ -71,6 +71,8 @@ func Bind(flags *pflag.FlagSet, use Use) *Loader {
 			flag.Usage = "text or json"
 		case d.Name == "table" && use.ReadsReports:
 			flag.Usage = "only this table or glob of the report; a flag only"
+		case d.Name == "job" && use.ReadsReports:
+			flag.Usage = "use this job of the file in place of the one that the report names"
 		case d.Name == "report-dir" && use.ReadOnly:
 			flag.Usage = "show the recent repairs that were recorded here"
 		}
