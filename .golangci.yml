@@ -93,6 +93,12 @@ linters:
           files: ["!${config-path}/s3scan/**", "!${config-path}/glue/**", "!${config-path}/internal/client/awsconfig/**", "!${config-path}/test/**", "!$test"]
           deny:
             - {pkg: github.com/aws, desc: AWS types stay inside the AWS adapters}
+        objects:
+          files: ["${config-path}/internal/client/objects/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/hivereconcile/hive-reconcile/reconcile
         commands:
           files: ["!${config-path}/cmd/**"]
           deny:

@@ -18,6 +18,9 @@ import (
 	"github.com/hivereconcile/hive-reconcile/test/objectstore"
 )
 
+// pageSize is the most keys that S3 gives in one reply.
+const pageSize = 1000
+
 // keyList answers listings from sorted keys, for trees too large to put on a real store in a test.
 // Its pages hold at most largest keys. It proves how we divide the work, and nothing about any store.
 func keyList(keys []string, largest int) objectstore.Interceptor {

@@ -16,40 +16,18 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/hivereconcile/hive-reconcile/internal/client/awsconfig"
+	"github.com/hivereconcile/hive-reconcile/internal/client/objects"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// pageSize is the most keys that S3 gives in one reply.
-const pageSize = 1000
-
-// bucket makes the requests to one bucket. It keeps no client: one in a field would link every call of the SDK into the binary.
+// bucket is an objects.Bucket on S3.
+// It keeps no client, since one in a field would link every call of the SDK into the binary.
 type bucket struct {
 	name string
 	settings
 	session *awsconfig.Session
 	// home is the region that the bucket has said it is in.
 	home atomic.Pointer[string]
-}
-
-// object is a key, a prefix that stands for several, or a pending upload. The entry has no name yet.
-type object struct {
-	key string
-	reconcile.Entry
-}
-
-// query asks for the keys that begin with prefix.
-type query struct {
-	prefix, after string
-	// shallow folds what lies in subdirectories into their prefixes.
-	shallow bool
-	limit   int
-	token   string
-}
-
-// page is one reply. Its token is "" if it is the last.
-type page struct {
-	objects []object
-	token   string
 }
 
 func (b *bucket) client(ctx context.Context) (*s3.Client, error) {
@@ -119,12 +97,13 @@ func decode(encoding types.EncodingType, key *string) (string, error) {
 	return decoded, nil
 }
 
-func (b *bucket) listPage(ctx context.Context, q query) (p page, err error) {
+// List implements objects.Bucket.
+func (b *bucket) List(ctx context.Context, q objects.Query) (p objects.Page, err error) {
 	input := &s3.ListObjectsV2Input{
-		Bucket: &b.name, Prefix: &q.prefix, StartAfter: optional(q.after), ContinuationToken: optional(q.token),
-		MaxKeys: new(int32(cmp.Or(q.limit, pageSize))), EncodingType: types.EncodingTypeUrl, RequestPayer: b.payer,
+		Bucket: &b.name, Prefix: &q.Prefix, StartAfter: optional(q.After), ContinuationToken: optional(q.Token),
+		MaxKeys: new(int32(q.Limit)), EncodingType: types.EncodingTypeUrl, RequestPayer: b.payer,
 	}
-	if q.shallow {
+	if q.Shallow {
 		input.Delimiter = new("/")
 	}
 	err = b.call(ctx, "s3:ListBucket", func(client *s3.Client) error {
@@ -137,26 +116,26 @@ func (b *bucket) listPage(ctx context.Context, q query) (p page, err error) {
 	return p, err
 }
 
-func readPage(q query, reply *s3.ListObjectsV2Output) (p page, err error) {
+func readPage(q objects.Query, reply *s3.ListObjectsV2Output) (p objects.Page, err error) {
 	if reply.IsTruncated == nil {
 		return p, errNoListing
 	}
 	if *reply.IsTruncated {
-		p.token = aws.ToString(reply.NextContinuationToken)
-		if p.token == "" || p.token == q.token {
+		p.Token = aws.ToString(reply.NextContinuationToken)
+		if p.Token == "" || p.Token == q.Token {
 			return p, errNoListing
 		}
 	}
 	for _, prefix := range reply.CommonPrefixes {
 		reply.Contents = append(reply.Contents, types.Object{Key: prefix.Prefix})
 	}
-	p.objects = make([]object, len(reply.Contents))
+	p.Objects = make([]objects.Object, len(reply.Contents))
 	for i, listed := range reply.Contents {
 		key, err := decode(reply.EncodingType, listed.Key)
-		if err != nil || !strings.HasPrefix(key, q.prefix) {
+		if err != nil || !strings.HasPrefix(key, q.Prefix) {
 			return p, errNoListing
 		}
-		p.objects[i] = object{key, reconcile.Entry{
+		p.Objects[i] = objects.Object{Key: key, Entry: reconcile.Entry{
 			Size: aws.ToInt64(listed.Size), Modified: aws.ToTime(listed.LastModified),
 			// An object that was uploaded in parts has their number after its digest.
 			DatedAtStart: strings.Contains(aws.ToString(listed.ETag), "-"),
@@ -165,19 +144,8 @@ func readPage(q query, reply *s3.ListObjectsV2Output) (p page, err error) {
 	return p, nil
 }
 
-// list gives every page to take, until that returns false.
-func (b *bucket) list(ctx context.Context, q query, take func([]object) bool) error {
-	for {
-		p, err := b.listPage(ctx, q)
-		if err != nil || !take(p.objects) || p.token == "" {
-			return err
-		}
-		q.token = p.token
-	}
-}
-
-// putEmpty is safe to repeat, since it is conditional.
-func (b *bucket) putEmpty(ctx context.Context, key string) error {
+// CreateIfAbsent implements objects.Bucket. It is safe to repeat, since it is conditional.
+func (b *bucket) CreateIfAbsent(ctx context.Context, key string) error {
 	input := &s3.PutObjectInput{Bucket: &b.name, Key: &key, IfNoneMatch: new("*"), ContentLength: new(int64(0)), ACL: b.acl, RequestPayer: b.payer}
 	if err := b.encrypt(input); err != nil {
 		return err

@@ -3,15 +3,14 @@ package s3scan
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/client/awsconfig"
+	"github.com/hivereconcile/hive-reconcile/internal/client/objects"
 	"github.com/hivereconcile/hive-reconcile/internal/client/requests"
 	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -35,6 +34,7 @@ type Config struct {
 type Storage struct {
 	site    *sitefiles.Site
 	session *awsconfig.Session
+	store   objects.Store
 
 	mu      sync.Mutex
 	buckets map[string]*bucket
@@ -57,7 +57,12 @@ func New(config Config) (*Storage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Storage{site: site, session: session, buckets: map[string]*bucket{}}, nil
+	s := &Storage{site: site, session: session, buckets: map[string]*bucket{}}
+	s.store = objects.Store{
+		Open:    func(location string) (objects.Bucket, string, error) { return s.open(location) },
+		Workers: session.Connections,
+	}
+	return s, nil
 }
 
 // split returns the bucket and the key, which is cleaned as Hadoop cleans a path.
@@ -72,14 +77,6 @@ func split(location string) (name, key string, err error) {
 		return "", "", fmt.Errorf("%w: write it as %s://bucket/path, with no keys or port in it", reconcile.ErrUnsupportedStorage, scheme)
 	}
 	return name, path.Join("/", key)[1:], nil
-}
-
-// prefixOf is what the keys in a directory begin with.
-func prefixOf(key string) string {
-	if key == "" {
-		return ""
-	}
-	return key + "/"
 }
 
 func (s *Storage) open(location string) (*bucket, string, error) {
@@ -113,39 +110,25 @@ func (s *Storage) Traits(string) reconcile.StorageTraits {
 	return reconcile.StorageTraits{NoDirectoryTimes: true, NoEmptyDirectories: true, OpenFilesLinger: true}
 }
 
-// Walk implements reconcile.Storage. From a single root it also finds the directories that hold only pending uploads, but shows no upload.
+// Walk implements reconcile.Storage.
+// It shows no pending upload. From a single root it still finds the directories that have nothing else.
 func (s *Storage) Walk(ctx context.Context, directories []string, visit reconcile.Visitor) error {
-	return newWalker(s, visit, false).run(ctx, directories)
+	return s.store.Walk(ctx, directories, visit)
 }
 
 // WalkContents implements reconcile.ContentsWalker. A pending multipart upload is an open file.
 func (s *Storage) WalkContents(ctx context.Context, directories []string, visit reconcile.Visitor) error {
-	return newWalker(s, visit, true).run(ctx, directories)
+	return s.store.WalkContents(ctx, directories, visit)
 }
 
-// Stat implements reconcile.Storage. It lists, since HEAD gives one answer for a missing key and a missing bucket.
+// Stat implements reconcile.Storage.
 func (s *Storage) Stat(ctx context.Context, location string) (reconcile.Entry, error) {
-	b, key, err := s.open(location)
-	if err != nil {
-		return reconcile.Entry{}, about("stat", location, err)
-	}
-	entry, err := b.stat(ctx, key)
-	if errors.Is(err, fs.ErrNotExist) {
-		entry, err = b.statPending(ctx, key)
-	}
-	return entry, about("stat", location, err)
+	return s.store.Stat(ctx, location)
 }
 
 // CreateEmpty implements reconcile.Storage.
 func (s *Storage) CreateEmpty(ctx context.Context, location string) error {
-	b, key, err := s.open(location)
-	if err == nil {
-		err = b.checkVacant(ctx, key)
-	}
-	if err == nil {
-		err = b.putEmpty(ctx, key)
-	}
-	return about("create", location, err)
+	return s.store.CreateEmpty(ctx, location)
 }
 
 // Describe says where the requests for a location go and where their credentials come from.
@@ -166,11 +149,4 @@ func (s *Storage) Describe(ctx context.Context, location string) (string, error)
 func (s *Storage) Close() error {
 	s.session.Close()
 	return nil
-}
-
-func about(operation, location string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &fs.PathError{Op: operation, Path: location, Err: err}
 }

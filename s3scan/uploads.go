@@ -10,19 +10,20 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/hivereconcile/hive-reconcile/internal/client/objects"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 // mostConfirmations bounds the requests spent on telling a bucket's own uploads from those of other buckets.
 const mostConfirmations = 100
 
-// listUploads returns the pending multipart uploads whose keys begin with prefix.
-func (b *bucket) listUploads(ctx context.Context, prefix string) ([]object, error) {
+// PendingUploads implements objects.Bucket, with the multipart uploads.
+func (b *bucket) PendingUploads(ctx context.Context, prefix string) ([]objects.Object, error) {
 	client, err := b.client(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// MinIO takes a prefix for a whole key, and a proxy may hide that it is MinIO. So only AWS is given one.
+	// MinIO reads a prefix as a whole key, and a proxy may hide that it is MinIO. So only AWS is given one.
 	asked := ""
 	if onAWS(client.Options().BaseEndpoint) {
 		asked = prefix[:strings.LastIndexByte(prefix, '/')+1]
@@ -32,9 +33,9 @@ func (b *bucket) listUploads(ctx context.Context, prefix string) ([]object, erro
 		return uploads, err
 	}
 	// With no prefix, MinIO adds the uploads of all its other buckets.
-	var own []object
+	var own []objects.Object
 	for _, upload := range uploads {
-		confirmed, _, err := b.askForUploads(ctx, upload.key, upload.key)
+		confirmed, _, err := b.askForUploads(ctx, upload.Key, upload.Key)
 		if err != nil {
 			return nil, err
 		}
@@ -45,8 +46,8 @@ func (b *bucket) listUploads(ctx context.Context, prefix string) ([]object, erro
 	return own, nil
 }
 
-// askForUploads sends one prefix, and keeps the uploads that have the other.
-func (b *bucket) askForUploads(ctx context.Context, asked, kept string) (uploads []object, fromMinIO bool, err error) {
+// askForUploads asks the store for the prefix asked, and returns the uploads whose keys begin with kept.
+func (b *bucket) askForUploads(ctx context.Context, asked, kept string) (uploads []objects.Object, fromMinIO bool, err error) {
 	input := &s3.ListMultipartUploadsInput{Bucket: &b.name, Prefix: optional(asked), EncodingType: types.EncodingTypeUrl, RequestPayer: b.payer}
 	for more := true; more && err == nil; {
 		err = b.call(ctx, "s3:ListBucketMultipartUploads", func(client *s3.Client) error {
@@ -70,14 +71,15 @@ func (b *bucket) askForUploads(ctx context.Context, asked, kept string) (uploads
 	return uploads, fromMinIO, err
 }
 
-func readUploads(prefix string, reply *s3.ListMultipartUploadsOutput) (uploads []object, err error) {
+func readUploads(prefix string, reply *s3.ListMultipartUploadsOutput) (uploads []objects.Object, err error) {
 	for _, upload := range reply.Uploads {
 		key, err := decode(reply.EncodingType, upload.Key)
 		if err != nil {
 			return nil, err
 		}
 		if strings.HasPrefix(key, prefix) {
-			uploads = append(uploads, object{key, reconcile.Entry{Open: true, Modified: aws.ToTime(upload.Initiated)}})
+			entry := reconcile.Entry{Open: true, Modified: aws.ToTime(upload.Initiated)}
+			uploads = append(uploads, objects.Object{Key: key, Entry: entry})
 		}
 	}
 	return uploads, nil

@@ -1,4 +1,4 @@
-package s3scan
+package objects
 
 import (
 	"strings"
@@ -12,26 +12,26 @@ const folderSuffix = "_$folder$"
 // folder is a directory that is put together from keys.
 type folder struct {
 	entries []reconcile.Entry
-	// children are the subdirectories by name. They are nil in a shallow folder, which knows only the names.
+	// children are the subdirectories by name. A shallow folder knows only the names, so its values are nil.
 	children map[string]*folder
 	shallow  bool
-	// badName is the start of a key that no path can spell: "/", "./" or "../".
+	// badName is the start of a key that no path can name: "/", "./" or "../".
 	badName string
 }
 
-// add takes a key, less the folder's own prefix.
+// add takes a key without the folder's own prefix.
 func (f *folder) add(key string, entry reconcile.Entry) {
 	name, below, nested := strings.Cut(key, "/")
 	marked, isMarker := strings.CutSuffix(key, folderSuffix)
 	switch {
 	case key == "":
-	case nested && unspellable(name):
+	case nested && isBadName(name):
 		f.badName = name + "/"
 	case nested:
 		if child := f.child(name); child != nil {
 			child.add(below, entry)
 		}
-	case isMarker && !unspellable(marked):
+	case isMarker && !isBadName(marked):
 		f.child(marked)
 	case !isMarker:
 		entry.Name = name
@@ -39,7 +39,7 @@ func (f *folder) add(key string, entry reconcile.Entry) {
 	}
 }
 
-func unspellable(name string) bool { return name == "" || name == "." || name == ".." }
+func isBadName(name string) bool { return name == "" || name == "." || name == ".." }
 
 // child makes sure that there is a subdirectory of that name.
 func (f *folder) child(name string) *folder {

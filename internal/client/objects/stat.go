@@ -1,4 +1,4 @@
-package s3scan
+package objects
 
 import (
 	"context"
@@ -11,11 +11,11 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// stat goes by the objects alone, and not by pending uploads.
-func (b *bucket) stat(ctx context.Context, key string) (reconcile.Entry, error) {
+// stat ignores pending uploads.
+func stat(ctx context.Context, b Bucket, key string) (reconcile.Entry, error) {
 	found := key == ""
 	// MinIO answers a limit of one without listing.
-	err := b.list(ctx, query{prefix: prefixOf(key), shallow: true, limit: 2}, func(objects []object) bool {
+	err := listPages(ctx, b, Query{Prefix: prefixOf(key), Shallow: true, Limit: 2}, func(objects []Object) bool {
 		found = found || len(objects) > 0
 		return !found
 	})
@@ -25,14 +25,14 @@ func (b *bucket) stat(ctx context.Context, key string) (reconcile.Entry, error) 
 	if found {
 		return reconcile.Entry{Name: path.Base(key), IsDir: true}, nil
 	}
-	return b.statName(ctx, key)
+	return statName(ctx, b, key)
 }
 
-// statName looks in the parent for a name that has no key below it: it may be a file's, or have an old folder marker.
-func (b *bucket) statName(ctx context.Context, key string) (entry reconcile.Entry, err error) {
-	err = b.list(ctx, query{prefix: key, shallow: true}, func(objects []object) bool {
+// statName is for a name with no key below it, which may still be a file or have a _$folder$ key.
+func statName(ctx context.Context, b Bucket, key string) (entry reconcile.Entry, err error) {
+	err = listPages(ctx, b, Query{Prefix: key, Shallow: true}, func(objects []Object) bool {
 		for _, o := range objects {
-			switch o.key {
+			switch o.Key {
 			case key:
 				entry = o.Entry
 				entry.Name = path.Base(key)
@@ -48,9 +48,9 @@ func (b *bucket) statName(ctx context.Context, key string) (entry reconcile.Entr
 	return entry, err
 }
 
-// statPending looks whether a directory with no object is being written.
-func (b *bucket) statPending(ctx context.Context, key string) (reconcile.Entry, error) {
-	uploads, err := b.listUploads(ctx, prefixOf(key))
+// statPending finds a directory that has pending uploads and no object.
+func statPending(ctx context.Context, b Bucket, key string) (reconcile.Entry, error) {
+	uploads, err := b.PendingUploads(ctx, prefixOf(key))
 	if err != nil {
 		return reconcile.Entry{}, fmt.Errorf("it holds no object, but an upload may be under way: %w", err)
 	}
@@ -58,13 +58,13 @@ func (b *bucket) statPending(ctx context.Context, key string) (reconcile.Entry, 
 		return reconcile.Entry{Name: path.Base(key), IsDir: true}, nil
 	}
 	// An upload that finished between the two listings is in neither.
-	return b.stat(ctx, key)
+	return stat(ctx, b, key)
 }
 
-// checkVacant fails if the name is taken, or if its directory is gone, which a PUT would bring back.
-func (b *bucket) checkVacant(ctx context.Context, key string) error {
+// checkVacant fails if the name is taken, or if its directory is gone, which a new object would bring back.
+func checkVacant(ctx context.Context, b Bucket, key string) error {
 	parent := path.Dir("/" + key)[1:]
-	listed, err := b.listDirectory(ctx, parent, true)
+	listed, err := listDirectory(ctx, b, parent, true)
 	if err != nil {
 		return err
 	}
@@ -77,12 +77,12 @@ func (b *bucket) checkVacant(ctx context.Context, key string) error {
 
 var errNotDirectory = errors.New("it is a file, not a directory")
 
-// listDirectory reads one directory, and unless it is shallow all below it.
-func (b *bucket) listDirectory(ctx context.Context, key string, shallow bool) (*folder, error) {
+// listDirectory lists one directory and, unless shallow is set, everything below it.
+func listDirectory(ctx context.Context, b Bucket, key string, shallow bool) (*folder, error) {
 	listed, prefix, found := &folder{shallow: shallow}, prefixOf(key), key == ""
-	err := b.list(ctx, query{prefix: prefix, shallow: shallow}, func(objects []object) bool {
+	err := listPages(ctx, b, Query{Prefix: prefix, Shallow: shallow}, func(objects []Object) bool {
 		for _, o := range objects {
-			listed.add(o.key[len(prefix):], o.Entry)
+			listed.add(o.Key[len(prefix):], o.Entry)
 			found = true
 		}
 		return true
@@ -90,7 +90,7 @@ func (b *bucket) listDirectory(ctx context.Context, key string, shallow bool) (*
 	if err != nil || found {
 		return listed, err
 	}
-	entry, err := b.statName(ctx, key)
+	entry, err := statName(ctx, b, key)
 	if err == nil && !entry.IsDir {
 		err = errNotDirectory
 	}

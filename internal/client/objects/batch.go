@@ -1,4 +1,4 @@
-package s3scan
+package objects
 
 import (
 	"context"
@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	// worthAPage is the fewest directories for which a page of keys beats listing each alone.
+	// minBatch is the fewest directories for which a page of keys beats listing each alone.
 	// A page of keys is slow, and a walk that needs only names throws most of them away.
-	worthAPage = 3
-	// probeAgainFrom is the number of directories among which one large one says nothing of the others.
-	probeAgainFrom = 64
+	minBatch = 3
+	// minToProbeAgain is the fewest directories for which a second page is tried after the first fell inside a
+	// single large directory. Among so many, the others may well be small.
+	minToProbeAgain = 64
 )
 
 // directory is one that the walk has been asked for.
@@ -27,18 +28,18 @@ type directory struct {
 }
 
 // batch is directories of one bucket, in the order of their keys and none inside another. A batch of one is
-// listed in full. For a larger one, a single page of keys is fetched, which shows how to divide the rest.
+// listed in full. A larger one gets a single page of keys, whose density decides how the rest is divided.
 type batch struct {
-	bucket      *bucket
+	bucket      Bucket
 	directories []directory
-	// limit is the size of that page.
+	// limit is the size of that page, or 0 for a full one.
 	limit int
 }
 
 // split divides directories into batches of the given size, or of one where a page is not worth it.
 func (b batch) split(directories []directory, size int) (batches []batch) {
 	for part := range slices.Chunk(directories, max(size, 1)) {
-		if len(part) >= worthAPage {
+		if len(part) >= minBatch {
 			batches = append(batches, batch{b.bucket, part, b.limit})
 			continue
 		}
@@ -49,19 +50,20 @@ func (b batch) split(directories []directory, size int) (batches []batch) {
 	return batches
 }
 
-// list returns the directories that it has finished, and batches of the others. Unless deep, names are enough.
+// list returns the directories that it has finished, and batches of the others.
+// If deep is set, the caller wants everything below them, and otherwise only their own entries.
 func (b batch) list(ctx context.Context, deep bool) (finished []directory, rest []batch) {
 	first, last := b.directories[0], b.directories[len(b.directories)-1]
 	if len(b.directories) == 1 {
-		first.folder, first.err = b.bucket.listDirectory(ctx, first.key, !deep)
+		first.folder, first.err = listDirectory(ctx, b.bucket, first.key, !deep)
 		return []directory{first}, nil
 	}
-	p, err := b.bucket.listPage(ctx, query{prefix: commonPrefix(first.key, last.key), after: first.key, limit: b.limit})
+	p, err := listPage(ctx, b.bucket, Query{Prefix: commonPrefix(first.key, last.key), After: first.key, Limit: b.limit})
 	if errors.Is(err, reconcile.ErrUnavailable) {
 		first.err = err
 		return []directory{first}, nil
 	}
-	folders, keys, orderly := b.sort(p)
+	folders, keys, orderly := b.fill(p)
 	// A policy may allow the directories and not their common prefix, and some buckets list in no order.
 	if err != nil || !orderly {
 		return nil, b.split(b.directories, 1)
@@ -71,28 +73,29 @@ func (b batch) list(ctx context.Context, deep bool) (finished []directory, rest 
 		if folders[i] == nil {
 			continue
 		}
-		// What the page passed over is missing, or out of order: only a listing of its own can tell.
+		// A directory that the page skipped is missing or out of order. Only a listing of its own can tell which.
 		rest = append(rest, b.split(b.directories[reached:i], 1)...)
 		d.folder, reached = folders[i], i+1
 		finished = append(finished, d)
 	}
 	ahead := b.directories[reached:]
-	if p.token == "" {
+	if p.Token == "" {
 		return finished, append(rest, b.split(ahead, 1)...)
 	}
 	return finished, append(rest, b.divide(ahead, len(finished), keys, deep)...)
 }
 
-// divide plans for the directories ahead, given that a page held so many whole ones with so many keys in all.
+// divide makes batches of the directories ahead. The last page had whole complete directories, with keys keys in all.
 func (b batch) divide(ahead []directory, whole, keys int, deep bool) []batch {
 	half := (len(ahead) + 1) / 2
-	if whole == 0 && deep && len(ahead) >= probeAgainFrom {
+	if whole == 0 && deep && len(ahead) >= minToProbeAgain {
 		b.limit = pageSize
 		return append(b.split(ahead[:1], 1), b.split(ahead[1:], half)...)
 	}
 	// A tenth of each page is left for directories that are larger than these.
 	size := pageSize * 9 / 10 * whole / max(keys, 1)
-	// Directories that lie far apart would otherwise be read one after another, and with a full page for each.
+	// The page was mostly keys of other directories. Halve the batch and shrink the page, so that
+	// directories that lie far apart are listed side by side, and not with a full page each.
 	if 4*whole < min(size, len(ahead)) {
 		size = min(size, half)
 		b.limit = min(pageSize, 100+2*size*keys/whole)
@@ -100,13 +103,13 @@ func (b batch) divide(ahead []directory, whole, keys int, deep bool) []batch {
 	return b.split(ahead, size)
 }
 
-// sort puts a page's keys into a folder for each directory that the page holds in full, and counts those keys.
+// fill makes a folder for each directory that is complete in the page, and counts their keys.
 // It relies only on a directory's keys being listed together, and reports whether they were.
-func (b batch) sort(p page) (folders []*folder, keys int, orderly bool) {
+func (b batch) fill(p Page) (folders []*folder, keys int, orderly bool) {
 	folders = make([]*folder, len(b.directories))
 	current, streak := -1, 0
-	for _, o := range p.objects {
-		i := b.holder(o.key)
+	for _, o := range p.Objects {
+		i := b.indexOf(o.Key)
 		if i != current {
 			if i >= 0 && folders[i] != nil {
 				return nil, 0, false
@@ -119,18 +122,18 @@ func (b batch) sort(p page) (folders []*folder, keys int, orderly bool) {
 		if folders[i] == nil {
 			folders[i] = &folder{}
 		}
-		folders[i].add(o.key[len(b.directories[i].key)+1:], o.Entry)
+		folders[i].add(o.Key[len(b.directories[i].key)+1:], o.Entry)
 		keys++
 		streak++
 	}
-	if p.token != "" && current >= 0 {
+	if p.Token != "" && current >= 0 {
 		folders[current], keys = nil, keys-streak
 	}
 	return folders, keys, true
 }
 
-// holder returns the index of the directory that a key lies in, or -1.
-func (b batch) holder(key string) int {
+// indexOf returns the index of the directory that a key lies in, or -1.
+func (b batch) indexOf(key string) int {
 	i, exact := slices.BinarySearchFunc(b.directories, key, func(d directory, key string) int { return strings.Compare(d.key+"/", key) })
 	if exact {
 		return i

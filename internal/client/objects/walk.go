@@ -1,4 +1,4 @@
-package s3scan
+package objects
 
 import (
 	"context"
@@ -13,17 +13,17 @@ import (
 )
 
 // walker lists batches with several workers, and visits on the caller's goroutine.
-// It holds no more than one page or one directory for each worker.
+// It keeps no more than one page or one directory for each worker.
 type walker struct {
-	storage *Storage
-	visit   reconcile.Visitor
+	store Store
+	visit reconcile.Visitor
 	// contents says that the visitor enters everything, and wants to see open files.
 	contents bool
-	// seeksUploads says that uploads are listed in any case, and not only for a directory that seems to be missing.
+	// seeksUploads says that pending uploads are fetched for every directory, and not only for one that seems missing.
 	seeksUploads bool
 
 	todo    []batch
-	uploads map[*bucket]pendingUploads
+	uploads map[Bucket]pendingUploads
 	// uploadsErr is why some uploads could not be listed.
 	uploadsErr error
 }
@@ -31,28 +31,28 @@ type walker struct {
 // pendingUploads are those whose keys begin with prefix, in the order of their keys.
 type pendingUploads struct {
 	prefix  string
-	objects []object
+	objects []Object
 }
 
 // listed is what a worker brings back.
 type listed struct {
-	bucket   *bucket
+	bucket   Bucket
 	finished []directory
 	rest     []batch
 	// crash is a worker's panic.
 	crash string
 }
 
-func newWalker(s *Storage, visit reconcile.Visitor, contents bool) *walker {
-	return &walker{storage: s, visit: visit, contents: contents, uploads: map[*bucket]pendingUploads{}}
+func newWalker(s Store, visit reconcile.Visitor, contents bool) *walker {
+	return &walker{store: s, visit: visit, contents: contents, uploads: map[Bucket]pendingUploads{}}
 }
 
 func (w *walker) run(ctx context.Context, locations []string) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	// A walk for names that begins in several places is a second look at directories that are known already.
+	// A Walk from several places revisits known directories, so it need not find those that have only uploads.
 	w.seeksUploads = w.contents || len(locations) == 1
-	results := make(chan listed, w.storage.session.Connections)
+	results := make(chan listed, w.store.Workers)
 	err := w.enqueue(ctx, locations)
 	for working := 0; err == nil && working+len(w.todo) > 0; working-- {
 		for ; working < cap(results) && len(w.todo) > 0; working++ {
@@ -107,14 +107,15 @@ func (w *walker) take(ctx context.Context, result listed) error {
 // deliver visits a folder and those below it that are known already. It returns the locations that need listing.
 func (w *walker) deliver(location string, f *folder, err error) (unknown []string) {
 	if err == nil && f.badName != "" {
-		// Among directories it is a stray. Inside a partition, engines disagree on what it holds.
+		// Above the partitions such a key is a stray. Inside one it is an error, since engines disagree about it.
 		f.entries = append(f.entries, reconcile.Entry{Name: f.badName})
 		if w.contents {
-			err = fmt.Errorf("no path can spell the keys that begin with %s/%s, so engines miss them or fail; rename them", location, f.badName)
+			err = fmt.Errorf("no path can spell the keys that begin with %s/%s, so engines miss them or fail; rename them",
+				location, f.badName)
 		}
 	}
 	if err != nil {
-		return w.visit(location, nil, about("list", location, err))
+		return w.visit(location, nil, pathError("list", location, err))
 	}
 	parent := strings.TrimSuffix(location, "/") + "/"
 	for _, next := range w.visit(location, f.entries, nil) {
@@ -132,9 +133,9 @@ func (w *walker) deliver(location string, f *folder, err error) (unknown []strin
 
 // enqueue makes as few batches of the locations as it can.
 func (w *walker) enqueue(ctx context.Context, locations []string) error {
-	byBucket := map[*bucket][]directory{}
+	byBucket := map[Bucket][]directory{}
 	for i := 0; i < len(locations) && ctx.Err() == nil; i++ {
-		b, key, err := w.storage.open(locations[i])
+		b, key, err := w.store.Open(locations[i])
 		if err != nil {
 			locations = append(slices.Clip(locations), w.deliver(locations[i], nil, err)...)
 			continue
@@ -162,15 +163,15 @@ func (w *walker) enqueue(ctx context.Context, locations []string) error {
 	return ctx.Err()
 }
 
-// fetchUploads is best called before objects are listed, so that an upload that finishes in between is seen at least once.
-func (w *walker) fetchUploads(ctx context.Context, b *bucket, prefix string) error {
+// fetchUploads should come before the listing of objects, so that an upload that finishes between the two is seen.
+func (w *walker) fetchUploads(ctx context.Context, b Bucket, prefix string) error {
 	if known, fetched := w.uploads[b]; fetched {
 		if strings.HasPrefix(prefix, known.prefix) {
 			return nil
 		}
 		prefix = commonPrefix(prefix, known.prefix)
 	}
-	objects, err := b.listUploads(ctx, prefix)
+	objects, err := b.PendingUploads(ctx, prefix)
 	if errors.Is(err, reconcile.ErrUnavailable) {
 		return err
 	}
@@ -178,20 +179,20 @@ func (w *walker) fetchUploads(ctx context.Context, b *bucket, prefix string) err
 	if err != nil && !errors.Is(err, reconcile.ErrUnsupportedStorage) {
 		w.uploadsErr = err
 	}
-	slices.SortFunc(objects, func(a, b object) int { return strings.Compare(a.key, b.key) })
+	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
 	w.uploads[b] = pendingUploads{prefix, objects}
 	return nil
 }
 
-// addUploads puts the pending uploads into a listed directory. They make it exist.
-func (w *walker) addUploads(b *bucket, d *directory) {
+// addUploads puts the pending uploads into a listed directory. A directory that has any exists.
+func (w *walker) addUploads(b Bucket, d *directory) {
 	if d.err != nil && !errors.Is(d.err, fs.ErrNotExist) {
 		return
 	}
 	uploads, prefix := w.uploads[b].objects, prefixOf(d.key)
-	i, _ := slices.BinarySearchFunc(uploads, prefix, func(o object, prefix string) int { return strings.Compare(o.key, prefix) })
-	for ; i < len(uploads) && strings.HasPrefix(uploads[i].key, prefix); i++ {
-		key := uploads[i].key[len(prefix):]
+	i, _ := slices.BinarySearchFunc(uploads, prefix, func(o Object, prefix string) int { return strings.Compare(o.Key, prefix) })
+	for ; i < len(uploads) && strings.HasPrefix(uploads[i].Key, prefix); i++ {
+		key := uploads[i].Key[len(prefix):]
 		if !w.contents {
 			key = key[:strings.LastIndexByte(key, '/')+1]
 		}
