@@ -9,11 +9,11 @@ import (
 
 const (
 	clockCheckEvery = 5 * time.Second
-	// overdueAfter is far more than a busy machine makes a turn late.
+	// overdueAfter is how late a turn must be to show a jump of the clock. Load alone delays it far less.
 	overdueAfter = time.Minute
 )
 
-// followClock mends the schedule after a step of the clock. cron sets a timer for
+// followClock corrects the schedule after the system clock has jumped. cron sets a timer for
 // each turn once, so after a step back by an hour it would sleep through that hour.
 func (d *daemon) followClock(ctx context.Context) {
 	entries := d.cron.Entries()

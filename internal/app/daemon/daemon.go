@@ -1,4 +1,7 @@
 // Package daemon runs jobs on their schedules until it is stopped.
+//
+// A turn is one scheduled run of a job, over all of its tables. A revisit is an extra run of one
+// table between two turns, made when a directory that was waiting is due to be ready.
 package daemon
 
 import (

@@ -9,7 +9,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 )
 
-// slowAfter is when a running table stops keeping others from their turn.
+// slowAfter is how long a table runs before it gives up its slot to another.
 const slowAfter = 10 * time.Second
 
 // gate lets a table be worked on by one job at a time, and bounds each job's tables.
@@ -32,8 +32,8 @@ type gate struct {
 
 // lane is one job's side of the gate. It outlives reloads.
 type lane struct {
-	limit   int
-	listing bool
+	limit     int
+	selecting bool
 	// claimed has the tables that are queued or whose work has not ceased.
 	claimed       map[string]bool
 	queue         []*ticket
@@ -44,8 +44,8 @@ func newGate() *gate {
 	return &gate{busy: map[string]bool{}, lanes: map[string]*lane{}, queued: map[*lane]bool{}, hung: map[string]bool{}}
 }
 
-// begin starts a job's turn, or returns nil if the last one is still listing or
-// has tables that wait for a slot. That keeps turns from piling up.
+// begin starts a job's turn, or returns nil if the last one is still selecting its tables or
+// has some that wait for a slot. That keeps turns from piling up.
 func (g *gate) begin(job string, limit int, onSkip func(table string)) *turn {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -54,14 +54,14 @@ func (g *gate) begin(job string, limit int, onSkip func(table string)) *turn {
 		l = &lane{claimed: map[string]bool{}}
 		g.lanes[job] = l
 	}
-	if l.listing || slices.ContainsFunc(l.queue, func(t *ticket) bool { return !g.busy[t.table] && !g.hung[t.table] }) {
+	if l.selecting || slices.ContainsFunc(l.queue, func(t *ticket) bool { return !g.busy[t.table] && !g.hung[t.table] }) {
 		return nil
 	}
-	l.limit, l.listing = limit, true
+	l.limit, l.selecting = limit, true
 	return &turn{gate: g, lane: l, onSkip: onSkip}
 }
 
-// between is the gate of a run between the turns of a job that has had one.
+// between is the gate for a revisit, which runs between a job's turns. The job must have had one.
 func (g *gate) between(job string) *turn {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -81,7 +81,7 @@ func (g *gate) learn(o runner.Outcome) {
 	}
 }
 
-// dispatch starts whatever can start. The caller holds the lock.
+// dispatch starts whatever can start. The caller has the lock.
 func (g *gate) dispatch() {
 	for l := range g.queued {
 		for i := 0; i < len(l.queue) && l.running-min(l.slow, l.limit) < l.limit; {
@@ -102,17 +102,17 @@ func (g *gate) dispatch() {
 // turn is one run of a job, and its runner.Gate.
 type turn struct {
 	*gate
-	lane       *lane
-	onSkip     func(table string)
-	listedOnce sync.Once
+	lane         *lane
+	onSkip       func(table string)
+	selectedOnce sync.Once
 }
 
-// listed says that the turn knows its tables.
-func (t *turn) listed() {
-	t.listedOnce.Do(func() {
+// selected says that the turn knows its tables.
+func (t *turn) selected() {
+	t.selectedOnce.Do(func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		t.lane.listing = false
+		t.lane.selecting = false
 	})
 }
 

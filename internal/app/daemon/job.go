@@ -37,7 +37,7 @@ type job struct {
 	recording sync.Mutex
 }
 
-// collect keeps an outcome for the next report, so that a table that hangs holds back no other's news.
+// collect keeps an outcome for the next report, which goes out within recordWithin even if another table hangs.
 func (j *job) collect(keeper *record.Keeper, o runner.Outcome) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -11,7 +11,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// takeTurn runs a job once. Turns overlap, so that a slow table holds back only itself.
+// takeTurn runs a job once. Turns overlap, so that a slow table delays only itself.
 func (d *daemon) takeTurn(ctx context.Context, j *job) {
 	current := d.settingsOf(j)
 	name := current.Name
@@ -27,7 +27,7 @@ func (d *daemon) takeTurn(ctx context.Context, j *job) {
 		d.log().Warn("turn left out: the last one has not reached all of its tables", "job", name)
 		return
 	}
-	defer t.listed()
+	defer t.selected()
 	r := d.newRunner(j)
 	r.OnTargets = func(selection runner.Selection) {
 		d.metrics.KeepTables(name, selection)
@@ -40,7 +40,7 @@ func (d *daemon) takeTurn(ctx context.Context, j *job) {
 		if len(selection.Targets) == 0 {
 			d.health.runEnded()
 		}
-		t.listed()
+		t.selected()
 	}
 	r.OnOutcome = func(o runner.Outcome) {
 		d.takeOutcome(j, o)

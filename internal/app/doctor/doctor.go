@@ -1,4 +1,4 @@
-// Package doctor says what is wrong with the set-up or with a table, and how to mend it. It changes nothing.
+// Package doctor says what is wrong with the set-up or with a table, and how to repair it. It changes nothing.
 package doctor
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 )
 
-// Report is all that the doctor found. It holds no secret.
+// Report is all that the doctor found. It contains no secret.
 type Report struct {
 	Version int `json:"version"`
 	// Problems counts what is wrong.
@@ -48,7 +48,7 @@ type Diagnosis struct {
 	SQL     string `json:"sql,omitempty"`
 }
 
-// Examine looks at the set-up of each job, and at its tables if it has any. The error is a bad setting.
+// Examine checks the set-up of each job, and at its tables if it has any. The error is a bad setting.
 func Examine(ctx context.Context, run runner.Runner, jobs []settings.Job) (*Report, error) {
 	r := &Report{Version: report.Version, Settings: settingsOf(jobs), SiteFiles: []string{}, Servers: []server{}, SetUp: []Diagnosis{}, Tables: []Table{}}
 	var usable []bool
@@ -94,23 +94,23 @@ func (r *Report) examineSetUp(ctx context.Context, run runner.Runner, job settin
 	return canReadTables(servers)
 }
 
-// diagnoseSetUp says a thing once, however many jobs it concerns.
+// diagnoseSetUp adds a diagnosis once, however many jobs it concerns.
 func (r *Report) diagnoseSetUp(d Diagnosis) {
 	if !slices.ContainsFunc(r.SetUp, func(said Diagnosis) bool { return said.Detail == d.Detail }) {
 		r.SetUp = append(r.SetUp, d)
 	}
 }
 
-func appendNew[T comparable](list []T, more ...T) []T {
+func appendNew[T comparable](addItems []T, more ...T) []T {
 	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
+		if !slices.Contains(addItems, item) {
+			addItems = append(addItems, item)
 		}
 	}
-	return list
+	return addItems
 }
 
-// settingsOf lists first what all jobs have, and then what each has of its own.
+// settingsOf gives first what all jobs have, and then what each has of its own.
 func settingsOf(jobs []settings.Job) []setting {
 	jobsWith := map[setting]int{}
 	for _, job := range jobs {

@@ -47,8 +47,8 @@ func (s server) failing(err error) server {
 	return s
 }
 
-// impatient is the job's connection for someone who is waiting for the answer.
-func impatient(job settings.Job) settings.Connection {
+// withProbeTimeout is the job's connection, with probeTimeout in place of the default --timeout.
+func withProbeTimeout(job settings.Job) settings.Connection {
 	if !slices.ContainsFunc(job.Given, func(given settings.Given) bool { return given.Name == "timeout" }) {
 		job.Connection.Timeout = probeTimeout
 	}
@@ -57,7 +57,7 @@ func impatient(job settings.Job) settings.Connection {
 
 // probeServers asks all servers at once, each on its own, so that failover hides none. The catalog that is read comes first.
 func probeServers(ctx context.Context, run runner.Runner, job settings.Job, site *sitefiles.Site) []server {
-	connection := impatient(job)
+	connection := withProbeTimeout(job)
 	opened, err := run.Connect(connection)
 	if err == nil {
 		defer func() { _ = opened.Close() }()
@@ -86,7 +86,7 @@ func probeServers(ctx context.Context, run runner.Runner, job settings.Job, site
 }
 
 func probeTableStores(ctx context.Context, run runner.Runner, job settings.Job, tables []Table) []server {
-	opened, err := run.Connect(impatient(job))
+	opened, err := run.Connect(withProbeTimeout(job))
 	if err != nil {
 		return nil // each table has failed with it
 	}
@@ -132,7 +132,7 @@ func probeCatalog(ctx context.Context, service string, connection settings.Conne
 	return server{Service: service, Address: strings.Join(endpoint.Addresses, ","), Identity: endpoint.Identity, Security: endpoint.Security}.failing(err)
 }
 
-// probeStorage asks the default file system, or, where that is a mount table, the one that holds the warehouse.
+// probeStorage asks the default file system, or, where that is a mount table, the one that has the warehouse.
 func probeStorage(ctx context.Context, connection settings.Connection, site *sitefiles.Site) server {
 	s := server{Service: hdfsService}
 	storage, err := connect.NewStorage(connection)
@@ -157,7 +157,7 @@ func probeStorage(ctx context.Context, connection settings.Connection, site *sit
 	return s.failing(failure)
 }
 
-// answers takes "not found" for an answer.
+// answers treats "not found" as success, since the server replied.
 func answers(ctx context.Context, storage reconcile.Storage, location string) error {
 	_, err := storage.Stat(ctx, location)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -26,7 +26,7 @@ type Table struct {
 	Diagnoses []Diagnosis `json:"diagnoses"`
 }
 
-// ExamineTables looks at every partition of the job's tables. The error is a bad setting.
+// ExamineTables checks every partition of the job's tables. The error is a bad setting.
 func ExamineTables(ctx context.Context, run runner.Runner, job settings.Job) (tables []Table, err error) {
 	var found sync.Map
 	run.Work = func(ctx context.Context, servers connect.Servers, table string, options reconcile.Options) (reconcile.Result, error) {
@@ -64,8 +64,8 @@ func propertySettings(table reconcile.Inspection) (taken []setting) {
 	return taken
 }
 
-// patient is a table under examination.
-type patient struct {
+// examination is one table, and the diagnoses made of it so far.
+type examination struct {
 	reconcile.Inspection
 	Schema    *partition.Schema
 	Commit    flink.Commit
@@ -73,7 +73,7 @@ type patient struct {
 	diagnoses []Diagnosis
 }
 
-func (p *patient) add(d Diagnosis) { p.diagnoses = append(p.diagnoses, d) }
+func (e *examination) add(d Diagnosis) { e.diagnoses = append(e.diagnoses, d) }
 
 func diagnose(table reconcile.Inspection, job settings.Job) []Diagnosis {
 	schema, err := partition.SchemaOf(table.Definition.Keys)
@@ -85,8 +85,8 @@ func diagnose(table reconcile.Inspection, job settings.Job) []Diagnosis {
 	case err != nil || table.Rows == nil:
 		return nil // the inspection has failed
 	}
-	p := &patient{Inspection: table, Schema: schema, Commit: flink.ReadCommit(table.Definition.Properties, schema), job: job, diagnoses: []Diagnosis{}}
-	p.checkCommit()
-	p.checkPartitions()
-	return p.diagnoses
+	e := &examination{Inspection: table, Schema: schema, Commit: flink.ReadCommit(table.Definition.Properties, schema), job: job, diagnoses: []Diagnosis{}}
+	e.checkCommit()
+	e.checkPartitions()
+	return e.diagnoses
 }

@@ -18,9 +18,9 @@ const (
 )
 
 // checkZone finds files that are older than their partition's start, which no row of it can be.
-func (p *patient) checkZone(clock *partition.Clock) {
+func (e *examination) checkZone(clock *partition.Clock) {
 	var samples []reconcile.Row
-	for row := range p.Rows {
+	for row := range e.Rows {
 		if row.Contents == nil || row.Contents.FirstData.IsZero() {
 			continue
 		}
@@ -38,21 +38,21 @@ func (p *patient) checkZone(clock *partition.Clock) {
 			items = append(items, fmt.Sprintf("%s has a file from %s before its start", row.Path, duration.Format(lead)))
 			greatest = max(greatest, lead)
 			marker := row.Contents.Marker
-			markedEarly = markedEarly || !marker.IsZero() && row.Start.Add(p.Commit.Delay).Sub(marker) >= minLead
+			markedEarly = markedEarly || !marker.IsZero() && row.Start.Add(e.Commit.Delay).Sub(marker) >= minLead
 		}
 	}
 	// A few rows with bad timestamps make a few such partitions. A wrong zone makes most.
 	if len(items) > 0 && 2*len(items) >= len(samples) {
-		p.add(p.diagnoseLead(clock.Zone, greatest, markedEarly, items))
+		e.add(e.diagnoseLead(clock.Zone, greatest, markedEarly, items))
 	}
 }
 
-func (p *patient) diagnoseLead(zone *time.Location, lead time.Duration, markedEarly bool, items []string) Diagnosis {
+func (e *examination) diagnoseLead(zone *time.Location, lead time.Duration, markedEarly bool, items []string) Diagnosis {
 	d := Diagnosis{Check: "time_ahead_of_files", Items: items, Detail: fmt.Sprintf(
 		"Read in %s, partition times run up to %s ahead of their files, so the values are in a zone further east.",
 		zone, duration.Format(lead))}
 	// With no stated zone, a commit that early shows a watermark in local time too, for which UTC is the right setting.
-	if p.Commit.Zone == nil && markedEarly {
+	if e.Commit.Zone == nil && markedEarly {
 		d.Detail += " The markers are as early, so the watermark is in that zone too and Flink commits on time."
 		d.Fix = "Leave the table as it is, and give reconcile the values' zone with --time-zone."
 		return d

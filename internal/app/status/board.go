@@ -24,7 +24,8 @@ type Board struct {
 
 	mu      sync.Mutex
 	request Request
-	// observed are waiting for their outcome. A picture in shown is never changed.
+	// observed has the pictures whose run has not ended, and shown those on the page.
+	// A picture in shown is never changed.
 	observed, shown map[subject]*picture
 }
 
@@ -52,7 +53,7 @@ func (b *Board) requestNow() Request {
 	return request
 }
 
-// Observe pictures a table, and keeps none of its rows. The page changes with the next Record.
+// Observe draws a table, and keeps none of its rows. The page changes with the next Record.
 func (b *Board) Observe(job settings.Job, table reconcile.Inspection) {
 	p := draw(table, b.requestNow())
 	b.mu.Lock()
@@ -60,7 +61,7 @@ func (b *Board) Observe(job settings.Job, table reconcile.Inspection) {
 	b.observed[subject{job.Name, table.Table}] = p
 }
 
-// Record takes in how a table's run ended. One that was interrupted leaves the table as it was last seen.
+// Record puts a table on the page once its run has ended. An interrupted run leaves the earlier picture there.
 func (b *Board) Record(job settings.Job, outcome runner.Outcome) {
 	if !outcome.Interrupted() {
 		b.put(job, outcome)
@@ -85,7 +86,7 @@ func (b *Board) put(job settings.Job, outcome runner.Outcome) {
 	b.shown[key] = p
 }
 
-// KeepTables forgets the tables that a job no longer has, unless its listing failed.
+// KeepTables forgets the tables that a job no longer has, unless some of them could not be selected.
 func (b *Board) KeepTables(job string, selection runner.Selection) {
 	if selection.Incomplete {
 		return
@@ -137,7 +138,7 @@ func (b *Board) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(page) // a visitor who has left needs no answer
 }
 
-// render writes to memory, so that a slow visitor holds up no other.
+// render writes to memory, so that a slow visitor delays no other.
 func (b *Board) render() ([]byte, error) {
 	b.rendering.Lock()
 	defer b.rendering.Unlock()

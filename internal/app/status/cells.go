@@ -11,7 +11,7 @@ import (
 // furthestAhead is how far ahead a partition is still drawn. It leaves room for any zone, and for tomorrow's partition.
 const furthestAhead = 2 * duration.Day
 
-// isDrawable leaves out a sentinel such as 9999-12-31, which would pass for the table's latest day.
+// isDrawable leaves out a sentinel such as 9999-12-31, which would be taken for the table's latest day.
 func isDrawable(row reconcile.Row, now time.Time) bool {
 	return !row.Start.IsZero() && row.Start.Before(now.Add(furthestAhead))
 }
@@ -23,17 +23,17 @@ type cell struct {
 	State      state    `json:"state"`
 	Partitions int      `json:"partitions"`
 
-	// worst is its worst partition, if it has any, and unseen counts those that were not looked into.
-	worst  *problem
-	unseen int
+	// worst is its worst partition, if it has any, and unseen counts those whose directories were not listed.
+	worst    *problem
+	unlisted int
 }
 
-func (c cell) isUnseen() bool { return c.State == registered && c.unseen > 0 }
+func (c cell) isUnlisted() bool { return c.State == registered && c.unlisted > 0 }
 
 func (c *cell) take(row reconcile.Row) {
 	c.Partitions++
-	if isUnseen(row) {
-		c.unseen++
+	if isUnlisted(row) {
+		c.unlisted++
 	}
 	if s := stateOf(row.State); s > c.State {
 		c.State, c.worst = s, new(problemOf(row))
@@ -42,7 +42,7 @@ func (c *cell) take(row reconcile.Row) {
 
 func (c *cell) merge(other cell) {
 	c.Partitions += other.Partitions
-	c.unseen += other.unseen
+	c.unlisted += other.unlisted
 	if other.State > c.State {
 		c.State, c.worst = other.State, other.worst
 	}
@@ -59,11 +59,11 @@ type caveats struct {
 	// otherKeys have no part in the time, and finer says that partitions are shorter than a cell.
 	otherKeys []string
 	finer     bool
-	// noGaps says that a hole may be the work of --where.
+	// noGaps says that --where may have left out a step that seems to have no partition.
 	noGaps               bool
 	earlierDays, untimed int
-	// drawnUnseen counts the partitions in the cells that were not looked into.
-	drawnUnseen int
+	// drawnUnlisted counts the partitions in the cells whose directories were not listed.
+	drawnUnlisted int
 	// latest is the last step with partitions, and silence the time since its end if that is long.
 	latest  time.Time
 	silence time.Duration

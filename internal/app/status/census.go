@@ -19,16 +19,16 @@ type problem struct {
 	Detail     string           `json:"detail"`
 	ReadyAt    moment           `json:"ready_at,omitzero"`
 	Registered bool             `json:"registered,omitempty"`
-	// Fixable says that `fix` would mend it.
+	// Fixable says that `fix` would repair it.
 	Fixable bool `json:"fixable,omitempty"`
 }
 
-// mendedByFix are the reasons that a row's Fix clears. With any other, it only respells the name.
-var mendedByFix = []reconcile.Reason{reconcile.ReasonMoved, reconcile.ReasonTwin, reconcile.ReasonSharedLocation}
+// repairedByFix are the reasons that a row's Fix clears. With any other, it only respells the name.
+var repairedByFix = []reconcile.Reason{reconcile.ReasonMoved, reconcile.ReasonTwin, reconcile.ReasonSharedLocation}
 
 func problemOf(row reconcile.Row) problem {
 	p := problem{State: stateOf(row.State), Partition: row.Partition, Path: row.Path, Reason: row.Reason, Detail: row.Detail}
-	p.Registered, p.Fixable = row.Registered, row.Fix != nil && slices.Contains(mendedByFix, row.Reason)
+	p.Registered, p.Fixable = row.Registered, row.Fix != nil && slices.Contains(repairedByFix, row.Reason)
 	if row.State == reconcile.StateRegistered && len(row.Findings) > 0 {
 		p.Detail = row.Findings[0].Detail
 	}
@@ -39,8 +39,8 @@ func problemOf(row reconcile.Row) problem {
 	return p
 }
 
-// isUnseen reports a row that passes for sound only because of its name.
-func isUnseen(row reconcile.Row) bool {
+// isUnlisted reports a registered partition whose directory was not listed, so that it could be empty or moved.
+func isUnlisted(row reconcile.Row) bool {
 	return row.State == reconcile.StateRegistered && row.Contents == nil
 }
 
@@ -67,13 +67,13 @@ func partitions(table reconcile.Inspection) iter.Seq[reconcile.Row] {
 func (p *picture) tally(row reconcile.Row) {
 	p.Counts[stateOf(row.State)]++
 	p.hasFix = p.hasFix || row.Fix != nil
-	if isUnseen(row) {
-		p.NotLookedInto++
+	if isUnlisted(row) {
+		p.Unlisted++
 	}
 }
 
-// listProblems fills in the problems, and the findings that are left over.
-func (p *picture) listProblems(troubled []reconcile.Row, findings []reconcile.Finding, schema *partition.Schema) {
+// collectProblems fills in the problems, and the findings that no problem covers.
+func (p *picture) collectProblems(troubled []reconcile.Row, findings []reconcile.Finding, schema *partition.Schema) {
 	slices.SortFunc(troubled, func(a, b reconcile.Row) int {
 		order := cmp.Or(int(stateOf(b.State)-stateOf(a.State)), b.Start.Compare(a.Start), len(a.Values)-len(b.Values))
 		if order != 0 || a.Values == nil {

@@ -15,15 +15,15 @@ import (
 
 // section says what is wrong in one way, and what to do about it. The text and the page both draw it.
 type section struct {
-	look     look
-	Headline string
+	appearance appearance
+	Headline   string
 	// Entries are the first few, and More counts the others.
 	Entries         []entry
 	More            int
 	Advice, Command string
 }
 
-// entry has no Detail where the next one has the same.
+// entry is one line of a section. Of several in a row with the same Detail, only the last has it.
 type entry struct{ Name, Aside, Detail string }
 
 // sections are worst first.
@@ -45,20 +45,20 @@ func (p *picture) sections() []section {
 			sections = append(sections, p.explain(unfinished, begun))
 		}
 		if len(plain) > 0 {
-			sections = append(sections, p.explain(looks[of], plain))
+			sections = append(sections, p.explain(appearances[of], plain))
 		}
 	}
 	return append(sections, p.explainFindings()...)
 }
 
-func (p *picture) explain(l look, problems []problem) section {
-	s := section{look: l, Headline: terminal.Count(len(problems), l.one, l.many) + "."}
-	s.list(problems)
+func (p *picture) explain(l appearance, problems []problem) section {
+	s := section{appearance: l, Headline: terminal.Count(len(problems), l.one, l.many) + "."}
+	s.setEntries(problems)
 	s.Advice, s.Command = p.advise(problems)
 	return s
 }
 
-func (s *section) list(problems []problem) {
+func (s *section) setEntries(problems []problem) {
 	shown := problems[:terminal.Shown(len(problems))]
 	s.More = len(problems) - len(shown)
 	for i, p := range shown {
@@ -79,12 +79,12 @@ func (s *section) list(problems []problem) {
 	}
 }
 
-// advise gives the command that mends some of the problems, which are all in one state.
+// advise gives the command that repairs some of the problems, which are all in one state.
 func (p *picture) advise(problems []problem) (advice, command string) {
 	if slices.ContainsFunc(problems, func(p problem) bool { return p.Fixable }) {
 		return "To see what can be mended without touching a file, run:", p.job.Command("fix", p.Table, "--dry-run")
 	}
-	// A problem with no reason is one that a run would mend.
+	// A problem with no reason is one that a run would repair.
 	if !slices.ContainsFunc(problems, func(p problem) bool { return p.Reason == "" }) {
 		return "", ""
 	}
@@ -105,7 +105,7 @@ func (p *picture) advise(problems []problem) (advice, command string) {
 
 func (p *picture) explainGaps() section {
 	name := p.Step.String()
-	s := section{look: looks[gap], Headline: terminal.Count(p.Counts[gap], name+" has", name+"s have") +
+	s := section{appearance: appearances[gap], Headline: terminal.Count(p.Counts[gap], name+" has", name+"s have") +
 		" no directory and no partition: the writer never delivered. No run can mend that, so look at the job that writes the table."}
 	var stretches []problem
 	for _, c := range slices.Backward(p.Cells) {
@@ -113,7 +113,7 @@ func (p *picture) explainGaps() section {
 			stretches = append(stretches, problem{Path: c.stretch(p.Step)})
 		}
 	}
-	s.list(stretches)
+	s.setEntries(stretches)
 	return s
 }
 
@@ -130,11 +130,11 @@ func (p *picture) explainFindings() (sections []section) {
 		if len(problems) == 0 {
 			continue
 		}
-		s := section{look: note, Headline: fmt.Sprintf(meaning.Sentence[min(len(problems), 2)-1], terminal.Number(len(problems))) + "."}
+		s := section{appearance: note, Headline: fmt.Sprintf(meaning.Sentence[min(len(problems), 2)-1], terminal.Number(len(problems))) + "."}
 		if meaning.Severity >= reconcile.SeverityProblem || p.nothingFits() {
-			s.look = otherProblem
+			s.appearance = otherProblem
 		}
-		s.list(problems)
+		s.setEntries(problems)
 		s.Advice, s.Command = p.advise(problems)
 		sections = append(sections, s)
 	}
@@ -144,14 +144,14 @@ func (p *picture) explainFindings() (sections []section) {
 // legend has the states that the drawing has or could soon have, best first.
 func (p *picture) legend() (states []state) {
 	for s := registered; s < stateCount; s++ {
-		if p.Counts[s] > 0 || !looks[s].rare && (s != gap || p.Step != calendar.None) {
+		if p.Counts[s] > 0 || !appearances[s].rare && (s != gap || p.Step != calendar.None) {
 			states = append(states, s)
 		}
 	}
 	return states
 }
 
-// caveats say what the drawing leaves out, and where we have not looked.
+// caveats say what the drawing leaves out, and which directories were not listed.
 func (p *picture) caveats() (lines []string) {
 	say := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
 	about := p.about
@@ -170,17 +170,17 @@ func (p *picture) caveats() (lines []string) {
 	if about.untimed > 0 {
 		say("Not drawn: %s whose values spell no time, or one that is days ahead.", terminal.Count(about.untimed, "partition", "partitions"))
 	}
-	if p.NotLookedInto > 0 {
+	if p.Unlisted > 0 {
 		where := ""
-		if p.Step != calendar.None && about.drawnUnseen == 0 {
+		if p.Step != calendar.None && about.drawnUnlisted == 0 {
 			where = " outside the drawing"
-		} else if about.drawnUnseen == p.NotLookedInto {
+		} else if about.drawnUnlisted == p.Unlisted {
 			where = " in the drawing"
 		} else if p.Step != calendar.None {
-			where = fmt.Sprintf(" (%s in the drawing)", terminal.Number(about.drawnUnseen))
+			where = fmt.Sprintf(" (%s in the drawing)", terminal.Number(about.drawnUnlisted))
 		}
 		say("Not looked into: %s%s, which could be empty or moved; doctor checks them all.",
-			terminal.Count(p.NotLookedInto, "registered partition", "registered partitions"), where)
+			terminal.Count(p.Unlisted, "registered partition", "registered partitions"), where)
 	}
 	return lines
 }
@@ -196,7 +196,7 @@ func (p *picture) conclusion() []string {
 	case p.State == registered:
 		lines = append(lines, terminal.Count(p.Counts[registered], "partition is", "partitions are")+" registered, and none is missing.")
 	default:
-		lines = append(lines, "In all: "+spellCounts(p.Counts)+".")
+		lines = append(lines, "In all: "+formatCounts(p.Counts)+".")
 	}
 	if p.about.silence > 0 {
 		lines = append(lines, fmt.Sprintf("The latest %s is %s, which ended %s ago. If later data is due, the writer has not delivered it.",

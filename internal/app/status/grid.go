@@ -21,7 +21,7 @@ type gridRow struct {
 	folded cell
 }
 
-func (r gridRow) spellFolded() string {
+func (r gridRow) formatFolded() string {
 	return fmt.Sprintf("%s (%s days)", r.folded.stretch(calendar.Day), terminal.Number(r.folded.steps(calendar.Day)))
 }
 

@@ -46,7 +46,7 @@ func (p *picture) groupByFirstKey(table reconcile.Inspection, schema *partition.
 	}
 }
 
-// offer puts a group in its place, unless it is there already or enough others come before it.
+// offer inserts a group in order, or moves it up if it is now worse. Only the first maxGroups stay.
 func (p *picture) offer(g group, schema *partition.Schema) {
 	known := slices.IndexFunc(p.groups, func(other group) bool { return other.values[0] == g.values[0] })
 	if known >= 0 && p.groups[known].worst >= g.worst {
@@ -60,6 +60,6 @@ func (p *picture) offer(g group, schema *partition.Schema) {
 	p.groups = p.groups[:min(len(p.groups), maxGroups)]
 }
 
-func (p *picture) spellUngrouped() string {
+func (p *picture) formatUngrouped() string {
 	return terminal.Count(p.ungrouped, "more partition", "more partitions") + ", none of them worse"
 }

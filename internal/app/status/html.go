@@ -66,8 +66,8 @@ type card struct {
 // badge is a state's symbol in its colours.
 type badge struct{ Name, Symbol string }
 
-func (l look) badge() badge {
-	if l.name == looks[registered].name {
+func (l appearance) badge() badge {
+	if l.name == appearances[registered].name {
 		return badge{l.name, "✓"} // a page has more than ASCII
 	}
 	return badge{l.name, l.symbol}
@@ -108,9 +108,9 @@ func (r *Report) HTML(out io.Writer) error {
 	cells := 0
 	for i, picture := range r.pictures {
 		c := picture.card(r.request.Now, cells > cellBudget)
-		c.Open = len(r.pictures) <= openTables || i < openTables && picture.needsALook()
+		c.Open = len(r.pictures) <= openTables || i < openTables && picture.needsAttention()
 		cells += len(c.Rows) * len(c.Columns)
-		if picture.needsALook() {
+		if picture.needsAttention() {
 			p.Troubled = append(p.Troubled, c)
 		} else {
 			p.Rest = append(p.Rest, c)
@@ -146,7 +146,7 @@ func (r *Report) headline() string {
 }
 
 func (p *picture) card(now time.Time, short bool) card {
-	c := card{picture: p, Badge: p.look().badge(), Summary: p.summary(), Stale: p.isStale(), Silent: p.about.silence > 0, Freshness: p.freshness(now)}
+	c := card{picture: p, Badge: p.appearance().badge(), Summary: p.summary(), Stale: p.isStale(), Silent: p.about.silence > 0, Freshness: p.freshness(now)}
 	if age := now.Sub(p.request.Now); age >= time.Second {
 		c.Checked = "Checked " + duration.Words(age) + " before this page was made."
 	}
@@ -170,21 +170,21 @@ func (p *picture) card(now time.Time, short bool) card {
 		c.Columns, c.Year = columns(p.Step), row.start.Year()
 	}
 	for _, g := range p.groups {
-		c.Groups = append(c.Groups, cardGroup{looks[g.worst].badge(), g.name, spellCounts(g.counts)})
+		c.Groups = append(c.Groups, cardGroup{appearances[g.worst].badge(), g.name, formatCounts(g.counts)})
 	}
 	if p.ungrouped > 0 {
-		c.Caveats = append(c.Caveats, "Not listed: "+p.spellUngrouped()+".")
+		c.Caveats = append(c.Caveats, "Not listed: "+p.formatUngrouped()+".")
 	}
 	for _, s := range p.legend() {
 		if p.Counts[s] > 0 {
-			c.Legend = append(c.Legend, legendEntry{looks[s].badge(), spellCount(s, p.Counts[s])})
+			c.Legend = append(c.Legend, legendEntry{appearances[s].badge(), formatCount(s, p.Counts[s])})
 		}
 	}
-	if slices.ContainsFunc(p.Cells, cell.isUnseen) {
-		c.Legend = append(c.Legend, legendEntry{badge{"unseen", looks[registered].badge().Symbol}, "registered, not looked into"})
+	if slices.ContainsFunc(p.Cells, cell.isUnlisted) {
+		c.Legend = append(c.Legend, legendEntry{badge{"unseen", appearances[registered].badge().Symbol}, "registered, not looked into"})
 	}
 	for _, s := range p.sections() {
-		c.Sections = append(c.Sections, cardSection{s, s.look.badge()})
+		c.Sections = append(c.Sections, cardSection{s, s.appearance.badge()})
 	}
 	return c
 }
@@ -202,8 +202,8 @@ func (p *picture) freshness(now time.Time) string {
 
 func (p *picture) cardRow(row gridRow) cardRow {
 	if row.cells == nil {
-		l := looks[row.folded.State]
-		text := row.spellFolded() + ": " + l.name
+		l := appearances[row.folded.State]
+		text := row.formatFolded() + ": " + l.name
 		return cardRow{Folded: true, Cells: []cardCell{{l.name, text, row.folded.stretch(calendar.Day) + "\n" + holeVerdict(row.folded.State)}}}
 	}
 	drawn := cardRow{Label: row.start.Format("Mon 2 Jan")}
@@ -220,16 +220,16 @@ func (p *picture) cardCell(c cell) cardCell {
 	if c.State == nothing {
 		return cardCell{}
 	}
-	drawn := cardCell{Class: looks[c.State].name, Text: looks[c.State].badge().Symbol}
+	drawn := cardCell{Class: appearances[c.State].name, Text: appearances[c.State].badge().Symbol}
 	if p.Step == calendar.Day {
 		drawn.Text = strconv.Itoa(c.From.Day()) + " " + drawn.Text
 	}
-	if c.isUnseen() {
+	if c.isUnlisted() {
 		drawn.Class = "unseen"
 	}
 	name, verdict := c.stretch(p.Step), holeVerdict(c.State)
 	if c.worst != nil && c.worst.State == c.State {
-		name, verdict = cmp.Or(c.worst.Partition, name), c.worst.verdict(c.unseen == 0)
+		name, verdict = cmp.Or(c.worst.Partition, name), c.worst.verdict(c.unlisted == 0)
 	}
 	if c.Partitions > 1 {
 		name += fmt.Sprintf(" and %s more, none worse", terminal.Number(c.Partitions-1))
@@ -238,10 +238,10 @@ func (p *picture) cardCell(c cell) cardCell {
 	return drawn
 }
 
-// holeVerdict is for a cell whose state comes from no partition.
+// holeVerdict describes a cell that has no partition.
 func holeVerdict(s state) string {
 	if s == gap {
 		return "gap: the writer never delivered it"
 	}
-	return looks[s].name + ": a " + looks[s].one
+	return appearances[s].name + ": a " + appearances[s].one
 }

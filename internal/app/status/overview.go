@@ -21,10 +21,10 @@ func writeOverview(page *terminal.Page, pictures []*picture) {
 		page.Text(0, "", "No table is left after --exclude and --shard.")
 		return
 	}
-	width, unseen := 0, 0
+	width, unlisted := 0, 0
 	for _, p := range pictures {
 		width = max(width, min(maxNameWidth, terminal.Columns(terminal.Safe(p.label()))))
-		unseen += p.NotLookedInto
+		unlisted += p.Unlisted
 	}
 	for _, p := range pictures {
 		name := " " + terminal.Pad(terminal.Safe(p.label()), width) + "  "
@@ -33,11 +33,11 @@ func writeOverview(page *terminal.Page, pictures []*picture) {
 			summary += "; ends " + calendar.Day.Format(p.about.latest)
 		}
 		summary = terminal.Truncate(summary, max(minSummaryWidth, page.Width()-1-terminal.Columns(name))) // the worst comes first
-		page.Line(0, page.Paint(p.look().colour, p.look().symbol)+name+summary)
+		page.Line(0, page.Paint(p.appearance().colour, p.appearance().symbol)+name+summary)
 	}
 	page.Break()
-	if unseen > 0 {
-		page.Paragraph(0, "Not looked into: "+terminal.Count(unseen, "registered partition", "registered partitions")+"; doctor checks them all.")
+	if unlisted > 0 {
+		page.Paragraph(0, "Not looked into: "+terminal.Count(unlisted, "registered partition", "registered partitions")+"; doctor checks them all.")
 	}
 	tables, troubled, worst := terminal.Count(len(pictures), "table", "tables"), countTroubled(pictures), pictures[0]
 	switch {
@@ -53,7 +53,7 @@ func writeOverview(page *terminal.Page, pictures []*picture) {
 
 func countTroubled(pictures []*picture) (troubled int) {
 	for _, p := range pictures {
-		if p.needsALook() {
+		if p.needsAttention() {
 			troubled++
 		}
 	}
@@ -75,7 +75,7 @@ func (p *picture) summary() string {
 	if p.State > registered && !p.isOnlyFilling() {
 		delete(counts, registered)
 	}
-	summary, others := cmp.Or(spellCounts(counts), "no partitions"), len(p.Findings)
+	summary, others := cmp.Or(formatCounts(counts), "no partitions"), len(p.Findings)
 	if p.isStale() {
 		summary, others = "stale, "+summary, others-1
 	}

@@ -25,11 +25,11 @@ type picture struct {
 	State state `json:"state"`
 	// Counts are of the problems and registered partitions in scope, and of the gaps that are drawn.
 	Counts map[state]int `json:"counts"`
-	// NotLookedInto counts the partitions that are called registered on the word of their names.
-	NotLookedInto int `json:"not_looked_into,omitempty"`
+	// Unlisted counts the registered partitions whose directories were not listed.
+	Unlisted int `json:"not_looked_into,omitempty"`
 	// Latest is when the latest registered partition ends.
 	Latest moment `json:"latest_partition,omitzero"`
-	// Step is the length of a cell, or "" where the partitions are listed.
+	// Step is the length of a cell, or None where the partitions are shown in groups.
 	Step  calendar.Step `json:"unit"`
 	Cells []cell        `json:"cells"`
 	// Problems are sorted worst first, and then newest first.
@@ -54,7 +54,7 @@ type picture struct {
 	about     caveats
 }
 
-// moment is a time that counts as none if JSON could not spell it.
+// moment is a time that is left out of JSON if its year has no four-digit form.
 type moment struct{ time.Time }
 
 func (m moment) IsZero() bool { return m.Time.IsZero() || m.Year() < 0 || m.Year() > 9999 }
@@ -78,7 +78,7 @@ func draw(table reconcile.Inspection, request Request) *picture {
 			troubled = append(troubled, row)
 		}
 	}
-	p.listProblems(troubled, table.Findings, schema)
+	p.collectProblems(troubled, table.Findings, schema)
 	p.Step = line.step()
 	if p.Step == calendar.None {
 		p.about = caveats{}
@@ -97,7 +97,7 @@ func draw(table reconcile.Inspection, request Request) *picture {
 	return p
 }
 
-// conclude adds what only the runner knows.
+// conclude adds the job, and how the table's run ended.
 func (p *picture) conclude(job settings.Job, outcome runner.Outcome) {
 	p.Table, p.Location, p.job = outcome.Table, outcome.Location, job
 	p.Status, p.Refused, p.Error = outcome.Status, outcome.Refused, outcome.Error
@@ -140,7 +140,7 @@ func (p *picture) isOnlyFilling() bool {
 		p.Cells[first].Partitions >= p.Counts[waiting] && p.about.silence == 0
 }
 
-// rank orders tables. One that could not be pictured is above all others, unless it was only skipped.
+// rank is higher for a worse table. One that failed or was refused is worst, and one that a glob skipped is best.
 func (p *picture) rank() int {
 	switch {
 	case p.skipped:
@@ -157,17 +157,17 @@ func (p *picture) rank() int {
 	return int(p.State)
 }
 
-func (p *picture) needsALook() bool { return p.rank() > int(registered) }
+func (p *picture) needsAttention() bool { return p.rank() > int(registered) }
 
-// look is how the table as a whole is shown.
-func (p *picture) look() look {
+// appearance is how the table as a whole is shown.
+func (p *picture) appearance() appearance {
 	switch {
 	case p.skipped:
-		return looks[nothing]
+		return appearances[nothing]
 	case p.failed || p.Status == reconcile.StatusRefused:
-		return looks[unreadable]
+		return appearances[unreadable]
 	case p.hasOtherProblem() && p.State < gap:
 		return otherProblem
 	}
-	return looks[p.State]
+	return appearances[p.State]
 }

@@ -16,7 +16,7 @@ const maxPortraits = 24
 type portrait struct {
 	problem
 	Location string `json:"location"`
-	// Contents is nil if nothing was looked into.
+	// Contents is nil if the directory was not listed.
 	Contents *contents `json:"contents"`
 }
 
@@ -67,21 +67,21 @@ func (p portrait) facts() [][2]string {
 }
 
 // verdict says in a line whether queries see the partition.
-func (p problem) verdict(lookedInto bool) string {
+func (p problem) verdict(listed bool) string {
 	switch {
 	case p.State == registered && p.Detail != "":
 		return "registered, but note: " + p.Detail
-	case p.State == registered && lookedInto:
+	case p.State == registered && listed:
 		return "registered: queries see it"
 	case p.State == registered:
 		return "registered, but not looked into"
 	case p.State == missing && p.Reason == "":
 		return "missing: no query sees it until a run registers it"
 	}
-	return looks[p.State].name + ": " + p.Detail
+	return appearances[p.State].name + ": " + p.Detail
 }
 
-func (p *picture) spellAbsence() string {
+func (p *picture) formatAbsence() string {
 	if p.filtered {
 		return p.request.Partition + " has no directory and no partition that --where, --since and --until let through."
 	}

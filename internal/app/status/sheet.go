@@ -100,10 +100,12 @@ func (s sheet) writeCalendar() {
 }
 
 func (s sheet) writeFolded(row gridRow) {
-	s.Line(0, s.Paint(terminal.Dim, row.spellFolded()+": all ")+s.symbol(row.folded.State))
+	s.Line(0, s.Paint(terminal.Dim, row.formatFolded()+": all ")+s.symbol(row.folded.State))
 }
 
-func (s sheet) symbol(of state) string { return s.Paint(looks[of].colour, looks[of].symbol) }
+func (s sheet) symbol(of state) string {
+	return s.Paint(appearances[of].colour, appearances[of].symbol)
+}
 
 func (s sheet) writeGroups() {
 	width := 0
@@ -112,17 +114,17 @@ func (s sheet) writeGroups() {
 	}
 	for _, g := range s.groups {
 		name := terminal.Pad(terminal.Truncate(terminal.Safe(g.name), width), width)
-		s.Labelled(0, looks[g.worst].colour, looks[g.worst].symbol+" "+name+"  ", spellCounts(g.counts))
+		s.Labelled(0, appearances[g.worst].colour, appearances[g.worst].symbol+" "+name+"  ", formatCounts(g.counts))
 	}
 	if s.ungrouped > 0 {
-		s.Text(2, terminal.Dim, "... "+s.spellUngrouped()+"; --where picks some")
+		s.Text(2, terminal.Dim, "... "+s.formatUngrouped()+"; --where picks some")
 	}
 }
 
 func (s sheet) writeLegend() {
 	line, used := "", 0
 	for _, state := range s.legend() {
-		l := looks[state]
+		l := appearances[state]
 		width := len(l.symbol + " " + l.name)
 		if used+width > s.Width() {
 			s.Line(0, line)
@@ -135,7 +137,7 @@ func (s sheet) writeLegend() {
 
 func (s sheet) writeSection(section section) {
 	s.Break()
-	s.Labelled(0, section.look.colour, section.look.symbol+" ", section.Headline)
+	s.Labelled(0, section.appearance.colour, section.appearance.symbol+" ", section.Headline)
 	for _, e := range section.Entries {
 		s.Line(4, s.Paint("", e.Name)+"  "+s.Paint(terminal.Dim, e.Aside))
 		if e.Detail != "" {
@@ -164,7 +166,7 @@ func (s sheet) writePortraits() {
 	shown := s.Partitions[:min(len(s.Partitions), maxPortraits)]
 	for _, p := range shown {
 		s.Break()
-		s.Labelled(0, looks[p.State].colour, looks[p.State].symbol+" ", p.Partition)
+		s.Labelled(0, appearances[p.State].colour, appearances[p.State].symbol+" ", p.Partition)
 		for _, fact := range p.facts() {
 			label := terminal.Pad(fact[0], len("last write  "))
 			s.Labelled(2, terminal.Dim, label, fact[1])
@@ -172,8 +174,8 @@ func (s sheet) writePortraits() {
 	}
 	s.More(0, len(s.Partitions)-len(shown))
 	for _, section := range s.sections() {
-		// The portraits have told all else. With none, a hold or an unreadable directory above may be the answer.
-		if len(shown) == 0 && section.look.name != looks[gap].name {
+		// Portraits need only the commands. With no portrait, a hold or an unreadable directory above may explain why.
+		if len(shown) == 0 && section.appearance.name != appearances[gap].name {
 			s.writeSection(section)
 		} else if section.Command != "" {
 			s.Break()
@@ -183,6 +185,6 @@ func (s sheet) writePortraits() {
 	}
 	if s.State == nothing {
 		s.Break()
-		s.Paragraph(0, s.spellAbsence())
+		s.Paragraph(0, s.formatAbsence())
 	}
 }

@@ -28,8 +28,8 @@ const (
 	stateCount
 )
 
-// look is how a state is shown.
-type look struct {
+// appearance is how a state is shown.
+type appearance struct {
 	name, symbol string
 	colour       terminal.Colour
 	// one and many follow a count, and say what queries see.
@@ -38,7 +38,7 @@ type look struct {
 	rare bool
 }
 
-var looks = [stateCount]look{
+var appearances = [stateCount]appearance{
 	nothing:    {name: "", symbol: " "},
 	registered: {name: "registered", symbol: "#", colour: terminal.Green},
 	unchecked: {"unchecked", "?", terminal.Cyan,
@@ -76,16 +76,16 @@ var looks = [stateCount]look{
 
 var (
 	// unfinished is waiting, for a partition that is registered already.
-	unfinished = look{"waiting", "~", terminal.Cyan,
+	unfinished = appearance{"waiting", "~", terminal.Cyan,
 		"partition is registered but not complete, so queries may see only some of its rows",
 		"partitions are registered but not complete, so queries may see only some of their rows", false}
 	// otherProblem is a table with a finding that needs a person.
-	otherProblem = look{name: "other", symbol: "*", colour: terminal.Yellow}
+	otherProblem = appearance{name: "other", symbol: "*", colour: terminal.Yellow}
 	// note is a finding that is only worth knowing.
-	note = look{name: "note", symbol: "-", colour: terminal.Dim}
+	note = appearance{name: "note", symbol: "-", colour: terminal.Dim}
 )
 
-func (s state) MarshalText() ([]byte, error) { return []byte(looks[s].name), nil }
+func (s state) MarshalText() ([]byte, error) { return []byte(appearances[s].name), nil }
 
 // worstFirst are the states that a partition or a cell can be in.
 func worstFirst() (states []state) {
@@ -96,5 +96,5 @@ func worstFirst() (states []state) {
 }
 
 func stateOf(s reconcile.State) state {
-	return state(slices.IndexFunc(looks[:], func(l look) bool { return l.name == string(s) }))
+	return state(slices.IndexFunc(appearances[:], func(l appearance) bool { return l.name == string(s) }))
 }

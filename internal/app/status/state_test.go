@@ -17,7 +17,7 @@ func TestEveryStateOfTheCoreCanBeDrawn(t *testing.T) {
 
 func TestStatesDifferWithoutColourAndHaveOneOnThePage(t *testing.T) {
 	symbols := map[string]bool{}
-	for _, l := range append(looks[registered:], otherProblem, note) {
+	for _, l := range append(appearances[registered:], otherProblem, note) {
 		if symbols[l.symbol] || !strings.Contains(pageStyle, "."+l.name) {
 			t.Errorf("%s shares its symbol, or has no style", l.name)
 		}

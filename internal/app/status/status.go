@@ -22,9 +22,9 @@ import (
 // Request says what to draw.
 type Request struct {
 	Jobs []settings.Job
-	// Days is how many of the latest days with data are drawn and looked into.
+	// Days is how many of the latest days with data are drawn, and have their directories listed.
 	Days int
-	// Partition, if set, is a name or a prefix whose partitions are told one by one.
+	// Partition, if set, is a name or a prefix whose partitions are described one by one.
 	Partition string
 	// ReportDir is the journal, if there is one.
 	ReportDir string
@@ -53,7 +53,7 @@ func Take(ctx context.Context, run runner.Runner, request Request) *Report {
 			options.MaxAdd = nil // a refusal would leave nothing to draw
 			options.Expect = cmp.Or(request.Partition, options.Expect)
 			inspection, err := reconcile.Inspect(ctx, servers.Catalog, servers.Storage, table, options, depth)
-			// To ask about a partition is not to expect it.
+			// --partition borrows Expect to narrow the run, and must not fail as --expect does.
 			inspection.ExpectUnmet = inspection.ExpectUnmet && request.Partition == ""
 			if request.Partition != "" && errors.Is(err, reconcile.ErrBadOptions) {
 				err = askedByPartition{err}

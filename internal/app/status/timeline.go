@@ -39,7 +39,7 @@ func newTimeline(p *picture, table reconcile.Inspection) *timeline {
 	}
 }
 
-// take folds in a partition, or a directory above some.
+// take adds a partition, or a held or unreadable directory above some.
 func (l *timeline) take(row reconcile.Row) {
 	start, end := calendar.Wall(row.Start), calendar.Wall(row.End)
 	switch {
@@ -67,7 +67,7 @@ func (l *timeline) take(row reconcile.Row) {
 	}
 }
 
-// forgetEarlyDays keeps the hours of the days that can be drawn, so that a long table costs no more than a short one.
+// forgetEarlyDays drops the cells of the days that are too early to be drawn, to bound a long table's memory.
 func (l *timeline) forgetEarlyDays() {
 	var day time.Time
 	days := 0
@@ -112,7 +112,7 @@ func (l *timeline) layOut(keys []string) {
 		if l.coverAt(next.From.Time) == unreadable {
 			next.State = unreadable
 		}
-		p.about.drawnUnseen += next.unseen
+		p.about.drawnUnlisted += next.unlisted
 		p.Cells = append(p.Cells, next)
 	}
 	if present := l.series.Present(); present.Before(until) {

@@ -35,19 +35,19 @@ func (c cell) stretch(step calendar.Step) string {
 	return fmt.Sprintf("%s, hours %02d to %02d", firstDay, first.Hour(), last.Hour())
 }
 
-func spellCount(s state, count int) string {
-	name, plural := looks[s].name, looks[s].name
+func formatCount(s state, count int) string {
+	name, plural := appearances[s].name, appearances[s].name
 	if s == gap || s == conflict {
 		plural += "s"
 	}
 	return terminal.Count(count, name, plural)
 }
 
-func spellCounts(counts map[state]int) string {
+func formatCounts(counts map[state]int) string {
 	var parts []string
 	for _, s := range worstFirst() {
 		if counts[s] > 0 {
-			parts = append(parts, spellCount(s, counts[s]))
+			parts = append(parts, formatCount(s, counts[s]))
 		}
 	}
 	return strings.Join(parts, ", ")

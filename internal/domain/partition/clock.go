@@ -13,7 +13,7 @@ type Timing int
 const (
 	// Undecided means that the time depends on values that are not known yet.
 	Undecided Timing = iota
-	// Timeless means that the values spell no time.
+	// Timeless means that the values give no time.
 	Timeless
 	// Timed means that every partition with this prefix and a time lies in the Period.
 	Timed
@@ -24,7 +24,7 @@ type Period struct {
 	Start, End time.Time
 	// Time is the partition time that a sink's commit delay counts from. It is Start, unless the sink reads a coarser key.
 	Time time.Time
-	// used are the keys that the time comes from, and dated those of them that hold no time of day.
+	// used are the keys that the time comes from, and dated those of them with no time of day.
 	used, dated keySet
 }
 

@@ -38,7 +38,7 @@ func parseCondition(text string) (condition, error) {
 	if sqlConjunction.MatchString(parts[3]) {
 		return condition{}, fmt.Errorf("--where %q holds several conditions: repeat --where for each, and all must hold", text)
 	}
-	c := condition{keyName: parts[1], operator: strings.NewReplacer("==", "=", "<>", "!=").Replace(parts[2]), value: mendMisread(parts[3])}
+	c := condition{keyName: parts[1], operator: strings.NewReplacer("==", "=", "<>", "!=").Replace(parts[2]), value: repairMisread(parts[3])}
 	if last := len(c.value) - 1; last > 1 && c.value[0] == c.value[last] && strings.ContainsAny(c.value[:1], `'"`) {
 		c.value = c.value[1:last]
 	}
@@ -54,7 +54,7 @@ func parseCondition(text string) (condition, error) {
 	return c, nil
 }
 
-// compileGlob differs from path.Match in that a wildcard also matches "/", which values may hold.
+// compileGlob differs from path.Match in that a wildcard also matches "/", which values may contain.
 func compileGlob(glob string, wildcards [][]int) (*regexp.Regexp, error) {
 	pattern, at := "(?s)^", 0
 	for _, span := range wildcards {
@@ -96,8 +96,8 @@ func (c *condition) bind(schema *Schema) error {
 	return nil
 }
 
-// holds looks at the canonical value alone, so all spellings of a partition are in or out together.
-func (c *condition) holds(value string) bool {
+// matches uses only the canonical value, so all spellings of a partition are in or out together.
+func (c *condition) matches(value string) bool {
 	value, how := c.schema.readCanonical(c.key, value)
 	switch {
 	case !how.readable():
@@ -119,8 +119,8 @@ func (c *condition) holds(value string) bool {
 	}
 }
 
-// mayHold reports whether the condition can hold for a value that starts so.
-func (c *condition) mayHold(start string) bool {
+// mayMatch reports whether a value with this start can match.
+func (c *condition) mayMatch(start string) bool {
 	// Only these types are ordered as their texts are.
 	if t := c.schema.types[c.key]; !t.verbatim() && t.kind != kindDate {
 		return true

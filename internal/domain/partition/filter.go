@@ -71,12 +71,12 @@ func (f *Filter) ByValue() bool { return len(f.conditions) > 0 }
 // ByTime reports whether the filter bounds partition time.
 func (f *Filter) ByTime() bool { return !f.Since.IsZero() || !f.Until.IsZero() }
 
-// AdmitsValues reports whether the conditions can hold at or below the prefix.
+// AdmitsValues reports whether a partition at or below the prefix can match the conditions.
 func (f *Filter) AdmitsValues(prefix Prefix) bool {
 	for i := range f.conditions {
 		c := &f.conditions[i]
 		value, whole := prefix.value(c.key)
-		if whole && !c.holds(value) || !whole && !c.mayHold(value) {
+		if whole && !c.matches(value) || !whole && !c.mayMatch(value) {
 			return false
 		}
 	}

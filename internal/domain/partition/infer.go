@@ -23,7 +23,7 @@ var (
 	}
 )
 
-// guess is a key that may hold a time in one of these formats.
+// guess is a key that may contain a time in one of these formats.
 type guess struct {
 	key     int
 	formats []timeFormat
@@ -119,10 +119,10 @@ func (g guess) read(text string, whole bool) (fields, bool) {
 	return fields{}, false
 }
 
-// finerKeys holds, for a unit, the names of the keys that may give it.
+// finerKeys has, for a unit, the names of the keys that may give it.
 var finerKeys = [unitCount][]string{day: {"day"}, hour: hourKeys, minute: minuteKeys}
 
-// refine adds the day, hour and minute keys that follow, and reports whether those that are known hold a time.
+// refine adds the day, hour and minute keys that follow, and reports whether those that are known form a time.
 func (c *Clock) refine(prefix Prefix, read *fields, period *Period) bool {
 	if period.used == 0 {
 		return true

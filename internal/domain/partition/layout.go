@@ -27,7 +27,7 @@ type level struct {
 	pattern *regexp.Regexp
 }
 
-// Hidden reports whether readers pass over a name.
+// Hidden reports whether readers skip a name.
 func Hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }
 
 // NewLayout takes the notation of --layout and --value. No layout is Hive's key=value.

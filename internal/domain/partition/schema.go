@@ -39,7 +39,7 @@ func SchemaOf[Key ~struct{ Name, Type string }](keys []Key) (*Schema, error) {
 }
 
 func (s *Schema) index(key string) (int, error) {
-	i := slices.Index(s.Keys, strings.ToLower(mendMisread(key)))
+	i := slices.Index(s.Keys, strings.ToLower(repairMisread(key)))
 	if i < 0 {
 		return 0, fmt.Errorf("%q is not a partition key: the table has %s", key, strings.Join(s.Keys, ", "))
 	}
@@ -115,14 +115,14 @@ func (s *Schema) Covers(prefix Prefix, values []string) bool {
 	return true
 }
 
-// keySet holds keys by their position.
+// keySet is a set of keys, by position.
 type keySet uint64
 
 func (k keySet) has(key int) bool { return k&(1<<key) != 0 }
 
 // Prefix is what a directory's path says of the partitions in or below it.
 type Prefix struct {
-	// Values holds, for each key, its value or as much of its start as is known.
+	// Values has, for each key, its value or as much of its start as is known.
 	Values []string
 	whole  keySet
 	depth  int

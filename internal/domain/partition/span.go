@@ -30,7 +30,7 @@ func (s *Schema) IgnoredKey(period Period) (key string, length time.Duration) {
 }
 
 // SkipsTimes reports whether the conditions can leave out a time between two
-// that they admit, as hour=02 does. The period says which keys spell the time.
+// that they admit, as hour=02 does. The period says which keys give the time.
 func (f *Filter) SkipsTimes(period Period) bool {
 	coarserVaries := false
 	for key := range f.schema.Keys {

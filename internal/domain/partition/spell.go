@@ -24,8 +24,8 @@ func (s *Schema) readCanonical(key int, value string) (string, fit) {
 	if !s.types[key].isText() {
 		return text, how
 	}
-	if mended := mendMisread(text); mended != text {
-		return s.read(key, mended)
+	if repaired := repairMisread(text); repaired != text {
+		return s.read(key, repaired)
 	}
 	return text, how
 }
@@ -66,7 +66,7 @@ func (s *Schema) Spell(values []string) []string {
 	return spelt
 }
 
-// spell leaves NULL under Hive's own name.
+// spell is Spell for one value, except that NULL is always Null and never the table's own name for it.
 func (s *Schema) spell(key int, value string) string {
 	if s.literal {
 		return value

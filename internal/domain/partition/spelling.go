@@ -18,12 +18,12 @@ var dateLayouts = []string{
 	"2006-01", "200601", "2006", "01", "1", "02", "2",
 }
 
-// Spelling learns from directories how a table's keys spell a day, so that the
+// Spelling learns from directories how a table's keys write a day, so that the
 // names of a time window can be asked for by value.
 type Spelling struct {
 	clock  *Clock
 	filter *Filter
-	// layouts holds, for each key seen in a time, the layouts that all of its values had.
+	// layouts has, for each key seen in a time, the layouts that all of its values had.
 	layouts map[int][]string
 	// days are the days that have a directory in scope.
 	days map[time.Time]bool
@@ -116,7 +116,7 @@ func (s *Spelling) specs(now time.Time, format dayFormat) [][]string {
 	return slices.SortedFunc(maps.Values(specs), slices.Compare)
 }
 
-// specsOf spells the day in every way that the directories leave open: after month=12 alone, January may be 01 or 1.
+// specsOf writes the day in every layout that fits the directories: after month=12 alone, January may be 01 or 1.
 func (s *Spelling) specsOf(day time.Time, format dayFormat) [][]string {
 	pinned := s.filter.Pinned()
 	specs := [][]string{pinned}

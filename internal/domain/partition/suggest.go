@@ -88,7 +88,7 @@ func layoutOf(schema *Schema, sample []string) *Layout {
 	return nil
 }
 
-// layoutFlags returns "" for what single quotes cannot hold.
+// layoutFlags returns "" for what cannot go between single quotes.
 func layoutFlags(layout string, values []string) string {
 	if strings.Contains(layout+strings.Join(values, ""), "'") {
 		return ""

@@ -26,21 +26,21 @@ func unescapeUTF8(text string) string {
 // misreadSequence matches the bytes of one character of UTF-8, each taken for a character of its own.
 var misreadSequence = regexp.MustCompile(`[\xC2-\xDF][\x80-\xBF]|[\xE0-\xEF][\x80-\xBF]{2}|[\xF0-\xF4][\x80-\xBF]{3}`)
 
-// mendMisread turns TromsÃ¸, which is what Hive makes of Troms%C3%B8, into Tromsø.
-// It repeats until nothing changes, since a value may itself look misread.
-func mendMisread(text string) string {
+// repairMisread turns TromsÃ¸, which is what Hive makes of Troms%C3%B8, into Tromsø.
+// It repeats until nothing changes, since the result may be a misreading too.
+func repairMisread(text string) string {
 	// In UTF-8, every such sequence starts with this byte.
 	for strings.IndexByte(text, 0xC3) >= 0 && misreadSequence.MatchString(text) {
-		mended := misreadSequence.ReplaceAllStringFunc(text, mendSequence)
-		if mended == text {
+		repaired := misreadSequence.ReplaceAllStringFunc(text, repairSequence)
+		if repaired == text {
 			break
 		}
-		text = mended
+		text = repaired
 	}
 	return text
 }
 
-func mendSequence(sequence string) string {
+func repairSequence(sequence string) string {
 	var encoded []byte
 	for _, character := range sequence {
 		encoded = append(encoded, byte(character))
@@ -54,7 +54,7 @@ func mendSequence(sequence string) string {
 // blobEscape is how DuckDB writes a byte that is unprintable, a quote or a backslash.
 var blobEscape = regexp.MustCompile(`\\x([0189A-F][0-9A-F]|22|27|5C|7F)`)
 
-// readBinary returns the text whose UTF-8 is the value: that is all that a partition's name can hold.
+// readBinary returns the text whose UTF-8 is the value: that is all that a partition's name can contain.
 func readBinary(value string) (string, fit) {
 	if !blobEscape.MatchString(value) {
 		return value, castable

@@ -53,7 +53,7 @@ func mustFormat(pattern string) timeFormat {
 	return format
 }
 
-// parseJavaFormat reads the part of Java's DateTimeFormatter notation that spells a date and a time of day.
+// parseJavaFormat reads the part of Java's DateTimeFormatter notation that describes a date and a time of day.
 func parseJavaFormat(pattern string) (timeFormat, error) {
 	var format timeFormat
 	var seen [unitCount]bool

@@ -40,7 +40,7 @@ const (
 	castable fit = iota
 	// foreign text is a writer's own spelling, which engines read only once it is respelt.
 	foreign
-	// lossy text holds more than the type can.
+	// lossy text has more digits or characters than the type keeps.
 	lossy
 	// misfit text is no value of the type.
 	misfit
