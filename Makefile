@@ -27,7 +27,7 @@ LINTER = $(CACHE)/tools/golangci-lint-$(LINTER_VERSION)
 ACTIONLINT_VERSION = 1.7.12
 ACTIONLINT = $(CACHE)/tools/actionlint-$(ACTIONLINT_VERSION)
 
-.PHONY: build demo demo-up test test-slow test-packages test-all lint lint-go lint-workflows dist bench clean help modules bin/testcluster
+.PHONY: build demo demo-up test test-slow test-packages test-ci test-all lint lint-go lint-workflows dist bench clean help modules bin/testcluster
 
 build: modules ## Build bin/reconcile, one static binary
 	CGO_ENABLED=0 go build -trimpath -ldflags '$(LDFLAGS)' -o bin/reconcile ./cmd/reconcile
@@ -46,8 +46,11 @@ test-slow: bin/testcluster ## Run only the slow Go suites
 	$(AS_BUILT) bin/testcluster slow -- -p $(SUITES_AT_ONCE) -timeout 80m
 
 # The checks of the packages each keep one core busy at most, so they go beside the slow suites.
-test-all: test ## Run every test
+test-ci: test ## Run the tests that CI runs, which reach every kind of server
 	$(MAKE) --no-print-directory -j2 test-slow test-packages
+
+test-all: ## Run every test on every version and backend, as before a release
+	TESTCLUSTER_MATRIX=1 $(MAKE) --no-print-directory test-ci
 
 lint: lint-go lint-workflows ## Run every linter
 

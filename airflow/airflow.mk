@@ -9,8 +9,8 @@ PIP_COMPILE = uv pip compile --quiet --upgrade --universal --python-version 3.10
 .PHONY: lint-airflow test-airflow test-airflow-two wheel airflow-lock
 
 lint: lint-airflow
-# test-slow runs the example DAGs on both releases.
-test-packages: test-airflow test-airflow-two
+# test-slow runs the example DAGs, on the same releases.
+test-packages: test-airflow $(if $(TESTCLUSTER_MATRIX),test-airflow-two)
 dist: wheel
 
 lint-airflow: ## Run ruff and mypy on the Airflow provider

@@ -12,7 +12,7 @@ OWNED_BY_ROOT = $(if $(findstring GNU,$(shell tar --version)),--owner=0 --group=
 
 dist: checksums
 # No test runs the other platforms' binaries. This one stands for both the other system and the other processor.
-test-packages: archive-darwin_arm64
+test-packages: $(if $(TESTCLUSTER_MATRIX),archive-darwin_arm64)
 
 archives: $(PLATFORMS:%=archive-%) ## Build an archive for each of PLATFORMS in dist/
 

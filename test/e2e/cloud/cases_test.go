@@ -20,6 +20,7 @@ var leftOut = map[string]string{
 // markedLate are the cases whose registered partitions of long ago were written lately, which on S3 nothing shows from outside.
 var markedLate = []string{
 	"a-future-time-vouches-for-nothing", "commit-stopped-between-its-two-steps", "hold-stops-a-marker", "no-marker-where-the-partition-is-not",
+	"lost-hours-laid-out-a-moment-ago", "no-marker-on-a-partition-being-reloaded",
 }
 
 func adjustForS3(c *acceptance.Case) {

@@ -32,8 +32,10 @@ func TestWithHive(t *testing.T) {
 	must(t, w.Configure(w.bucket.Site()))
 
 	t.Run("acceptance", func(t *testing.T) {
+		// The cases with Glue cover the store. Here a metastore also reads its locations, and could delete them.
+		tags := []acceptance.Tag{acceptance.Names, acceptance.Drops}
 		acceptance.Run(t, w.Cluster, acceptance.Route{
-			Tags: []acceptance.Tag{acceptance.Store}, Files: w.bucket, Env: w.env(), LeaveOut: notOnS3, Adjust: adjustForS3,
+			Tags: tags, Files: w.bucket, Env: w.env(), LeaveOut: notOnS3, Adjust: adjustForS3,
 		})
 	})
 	t.Run("a table at the root of its bucket", w.atTheRoot)

@@ -18,7 +18,11 @@ import (
 // daemonBesideAWriter has Trino insert into new partitions, and drop every second one.
 // Trino renames a directory into place and then adds it, and gives up if that was done for it.
 func (l *lab) daemonBesideAWriter(t *testing.T) {
-	const inserts, writers = 200, 4
+	const writers = 4
+	inserts := 40
+	if testcluster.WholeMatrix() {
+		inserts = 200
+	}
 	trino := l.trino(t)
 	table := trino.CreateTable(t, testcluster.Table{Type: testcluster.Managed, Keys: []string{"k int"}})
 	daemon := watch.Start(t, trino.Env(), "daemon", "--table", table.String(), "--schedule", "@every 1s")

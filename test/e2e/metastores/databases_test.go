@@ -39,7 +39,11 @@ func TestPostgreSQL(t *testing.T) {
 func TestLatin1MySQL(t *testing.T) {
 	server := tc.NewRDBMS(t, tc.MySQL)
 	good, bad := []string{"v=a", "v=z", "v=é€"}, []string{"v=a ", "v=大阪", "v=東京", "v=😀"}
-	for name, hive := range map[string]tc.Distribution{"two": tc.Hive2, "four": tc.Hive4} {
+	versions := map[string]tc.Distribution{"two": tc.Hive2}
+	if tc.WholeMatrix() {
+		versions["four"] = tc.Hive4
+	}
+	for name, hive := range versions {
 		t.Run(hive.Name, func(t *testing.T) {
 			c := onDatabase(t, server, hive, name, "")
 			onlyBadNamesAreRejected(t, c, good, bad)

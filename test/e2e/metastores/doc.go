@@ -1,2 +1,2 @@
-// Package metastores tests the ways of reaching a metastore, its versions and its databases. `make test-all` runs it.
+// Package metastores tests the ways of reaching a metastore, its versions and its databases. `make test-ci` runs it.
 package metastores

@@ -15,7 +15,11 @@ import (
 )
 
 func TestEveryVersion(t *testing.T) {
-	for _, hive := range []tc.Distribution{tc.Hive1, tc.Hive2, tc.Hive3, tc.Hive4} {
+	versions := []tc.Distribution{tc.Hive1, tc.Hive4}
+	if tc.WholeMatrix() {
+		versions = append(versions, tc.Hive2, tc.Hive3)
+	}
+	for _, hive := range versions {
 		t.Run(hive.Name, func(t *testing.T) {
 			c := tc.Shared(t)
 			if hive != tc.Hive4 {

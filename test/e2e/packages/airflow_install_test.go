@@ -11,7 +11,7 @@ import (
 // With no index, pip fails where it would otherwise fetch another Airflow. It installs the last commit.
 func TestTheProviderInstallsFromAGitURLAndUpgradesNothing(t *testing.T) {
 	const sitePackages = `import sysconfig; print(sysconfig.get_path("purelib"))`
-	for _, release := range releases {
+	for _, release := range releases() {
 		t.Run(release, func(t *testing.T) {
 			// A new environment sees the packages of the shared one, which must stay as it is.
 			shared, dir := virtualEnvironment(t, release)+"/bin/python", t.TempDir()

@@ -24,7 +24,7 @@ func startSecureMetastore(t *testing.T, shared *testcluster.Cluster) secureMetas
 	t.Helper()
 	c := shared.WithOwnMetastore(t, testcluster.MetastoreOptions{})
 	s := secureMetastore{tables: map[string]testcluster.Table{}}
-	for i, release := range releases {
+	for i, release := range releases() {
 		// A database of the test's own would want to be dropped, with no login.
 		table := c.CreateTable(t, testcluster.Table{DB: "default", Name: fmt.Sprint("t", i), Location: shared.TempDir(t), Keys: []string{"dt string"}})
 		for _, file := range []string{"dt=2025-05-31/part-0", "dt=2025-05-31/_SUCCESS"} {

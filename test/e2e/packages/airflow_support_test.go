@@ -19,8 +19,13 @@ import (
 // dagTimeout turns a DAG that never ends into a failed test.
 const dagTimeout = 10 * time.Minute
 
-// releases of Airflow, as airflow/tools/environment.py names them.
-var releases = []string{"2.10", "3"}
+// releases returns those of Airflow to test, as airflow/tools/environment.py names them.
+func releases() []string {
+	if testcluster.WholeMatrix() {
+		return []string{"2.10", "3"}
+	}
+	return []string{"3"}
+}
 
 // virtualEnvironment returns the folder of a release, without the provider.
 func virtualEnvironment(t *testing.T, release string) string {

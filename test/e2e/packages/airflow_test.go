@@ -27,7 +27,7 @@ func TestAirflow(t *testing.T) {
 	c := testcluster.Shared(t)
 	sql := c.SQL(t, testcluster.SQLOptions{Auth: "CUSTOM"})
 	secure := startSecureMetastore(t, c)
-	for _, release := range releases {
+	for _, release := range releases() {
 		t.Run(release, func(t *testing.T) {
 			a := installAirflow(t, release)
 			a.useMetastore(t, c.MetastoreAddr)

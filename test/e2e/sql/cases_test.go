@@ -22,9 +22,13 @@ func (e engine) acceptance(t *testing.T) {
 // adjust holds every way in which the SQL route may differ from the metastore's API.
 func (e engine) adjust(c *acceptance.Case) {
 	if len(c.Dropped) > 0 && (c.Kind == testcluster.Managed || strings.EqualFold(c.Properties["external.table.purge"], "true")) {
+		findings := c.Findings
+		for _, name := range c.Dropped {
+			findings = append(findings, "dangling "+cmp.Or(c.Registered[name], name))
+		}
 		*c = acceptance.Case{
 			Name: c.Name, Keys: c.Keys, Kind: c.Kind, Properties: c.Properties, Files: c.Files, Registered: c.Registered, Args: c.Args,
-			Exit: 5, Refused: "drop_deletes_data",
+			Exit: 5, Refused: "drop_deletes_data", Findings: findings,
 		}
 	}
 	for name, directory := range maps.Clone(c.Added) {

@@ -45,12 +45,16 @@ func TestTransportsAndLogins(t *testing.T) {
 		// Here no closed socket ends the session, so only our own calls can stop the statement.
 		e.cancels(t)
 	})
-	t.Run("NONE over HTTP on Spark", func(t *testing.T) {
-		own := c.WithOwnMetastore(t, testcluster.MetastoreOptions{Distribution: testcluster.Hive2})
-		e := engine{own, own.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Spark3, HTTP: true}), true}
-		e.repairs(t, e.server.URL())
-		e.repairs(t, strings.Replace(e.server.URL(), "://", "://"+testcluster.FreeAddr()+",", 1))
-	})
+	if testcluster.WholeMatrix() {
+		t.Run("NONE over HTTP on Spark", sparkOverHTTP)
+	}
+}
+
+func sparkOverHTTP(t *testing.T) {
+	c := testcluster.Shared(t).WithOwnMetastore(t, testcluster.MetastoreOptions{Distribution: testcluster.Hive2})
+	e := engine{c, c.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Spark3, HTTP: true}), true}
+	e.repairs(t, e.server.URL())
+	e.repairs(t, strings.Replace(e.server.URL(), "://", "://"+testcluster.FreeAddr()+",", 1))
 }
 
 func (e engine) repairs(t *testing.T, url string, env ...string) {

@@ -13,7 +13,11 @@ import (
 // A full batch goes as two calls at once, and Hive 4 on Derby can fail a call for its size alone.
 func TestMoreThanAFullBatchGoesIn(t *testing.T) {
 	const count = 1100
-	for _, hive := range []testcluster.Distribution{testcluster.Hive2, testcluster.Hive4} {
+	versions := []testcluster.Distribution{testcluster.Hive4}
+	if testcluster.WholeMatrix() {
+		versions = append(versions, testcluster.Hive2)
+	}
+	for _, hive := range versions {
 		t.Run(hive.Name, func(t *testing.T) {
 			c := onSharedHDFS(t, hive, nil)
 			table := c.CreateTable(t, testcluster.Table{Keys: []string{"dt string"}})

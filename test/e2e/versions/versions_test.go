@@ -11,18 +11,28 @@ import (
 )
 
 func TestMetastore12OnHDFS26(t *testing.T) {
-	testOldVersion(t, testcluster.Hive1, testcluster.Private(t, testcluster.Options{
+	c := testcluster.Private(t, testcluster.Options{
 		HDFS:      testcluster.HDFSOptions{Distribution: testcluster.Hadoop2},
 		Metastore: testcluster.MetastoreOptions{Distribution: testcluster.Hive1},
-	}))
+	})
+	acceptance.Run(t, c, acceptance.Route{Tags: acceptance.AllTags()})
+	t.Run("made by Hive", func(t *testing.T) { testTablesMadeByHive(t, c, testcluster.Hive1) })
 }
 
-func TestMetastore23(t *testing.T) {
-	testOldVersion(t, testcluster.Hive2, onSharedHDFS(t, testcluster.Hive2, nil))
-}
-
-func TestMetastore31(t *testing.T) {
-	testOldVersion(t, testcluster.Hive3, onSharedHDFS(t, testcluster.Hive3, nil))
+func TestMetastoresBetweenTheOldestAndNewest(t *testing.T) {
+	versions := []testcluster.Distribution{testcluster.Hive3}
+	if testcluster.WholeMatrix() {
+		versions = append(versions, testcluster.Hive2) // CI runs the cases on 2.3 over MySQL
+	}
+	for _, hive := range versions {
+		t.Run(hive.Name, func(t *testing.T) {
+			c := onSharedHDFS(t, hive, nil)
+			acceptance.Run(t, c, acceptance.Route{Tags: acceptance.CatalogTags()})
+			if testcluster.WholeMatrix() {
+				t.Run("made by Hive", func(t *testing.T) { testTablesMadeByHive(t, c, hive) })
+			}
+		})
+	}
 }
 
 // The cases run on 4.1 in the quick suite, where the server is told to keep managed tables as they are given.
@@ -32,11 +42,6 @@ func TestMetastore41WithItsStockTransformer(t *testing.T) {
 		"metastore.metadata.transformer.class": "org.apache.hadoop.hive.metastore.MetastoreDefaultTransformer",
 	})
 	testTablesMadeByHive(t, c, testcluster.Hive40)
-}
-
-func testOldVersion(t *testing.T, hive testcluster.Distribution, c *testcluster.Cluster) {
-	acceptance.Run(t, c, acceptance.Route{})
-	t.Run("made by Hive", func(t *testing.T) { testTablesMadeByHive(t, c, hive) })
 }
 
 func onSharedHDFS(t *testing.T, hive testcluster.Distribution, settings testcluster.Settings) *testcluster.Cluster {
