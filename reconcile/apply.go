@@ -163,7 +163,7 @@ func (w *writer) drop(ctx context.Context, batch []drop, recheck func(context.Co
 	return w.submit(ctx, names, write{
 		send:    allOrNothing(func(names []string) error { return w.catalog.Drop(ctx, w.table, names) }),
 		recheck: recheckNames,
-		shows:   func(_ string, at registration) bool { return at.dropped },
+		shows:   func(_ string, at registration) bool { return at.absent },
 		record: func(name string, o outcome) {
 			if o.rejection != nil {
 				w.ledger.note(byName[name].finding(ReasonRejected, o.rejection.Error()))

@@ -11,8 +11,8 @@ import (
 const (
 	// factLife is how old the listing behind an add may be.
 	factLife = 2 * time.Second
-	// smallestLook is listed in one round of calls, so a smaller batch would have no younger facts.
-	smallestLook = 8
+	// smallestBatch is listed in one round of calls, so a smaller batch would have no younger facts.
+	smallestBatch = 8
 	// arrivalWait is the head start of a writer that renames a directory into place and then registers it.
 	arrivalWait = 5 * time.Second
 )
@@ -23,7 +23,7 @@ func (w *writer) commitAll(ctx context.Context, commits []*commit) error {
 	if err := w.awaitWriter(ctx, toAdd(commits)); err != nil {
 		return err
 	}
-	size := w.fitting(len(w.facts.candidates), w.facts.lookTime)
+	size := w.fitting(len(w.facts.candidates), w.facts.listingTime)
 	for len(commits) > 0 {
 		if stop.Asked(w.options.Stop) {
 			return errStopped
@@ -54,7 +54,7 @@ func (w *writer) fitting(n int, took time.Duration) int {
 	if took <= 0 || n == 0 {
 		return w.batchSize()
 	}
-	return min(w.batchSize(), max(smallestLook, int(int64(n)*int64(factLife/2)/int64(took))))
+	return min(w.batchSize(), max(smallestBatch, int(int64(n)*int64(factLife/2)/int64(took))))
 }
 
 func toAdd(commits []*commit) []*commit {
@@ -105,7 +105,7 @@ func (w *writer) register(ctx context.Context, adds []*commit, listedAt time.Tim
 			_, err := w.recheckAdds(ctx, commits)
 			return commitNames(toAdd(commits)), err
 		},
-		shows:      func(_ string, at registration) bool { return !at.dropped },
+		shows:      func(_ string, at registration) bool { return !at.absent },
 		record:     func(name string, o outcome) { w.recordAdd(byName[name], o) },
 		sideBySide: !w.table.traits().OneWriteAtATime,
 	})

@@ -36,7 +36,7 @@ func (w *writer) unchanged(ctx context.Context, edits []Edit) (standing []Edit, 
 	}
 	for _, e := range edits {
 		switch at := now[e.From.Partition]; {
-		case at.dropped:
+		case at.absent:
 			w.leave(e, ReasonNotRegistered, "it is no longer registered")
 		case at.location == "":
 			w.leave(e, ReasonUnchecked, "the catalog does not tell its location; "+useMetastore)
@@ -109,7 +109,7 @@ func (w *writer) placeHolds(ctx context.Context, edits []Edit) (drops []drop, er
 		}
 		// One that is gone already would come back all the same. Only the table's own tree is written to on a report's word.
 		for _, e := range batch {
-			if now[e.From.Partition].dropped && isPlainlyBelow(e.From.Location, tableRoot(w.table)) {
+			if now[e.From.Partition].absent && isPlainlyBelow(e.From.Location, tableRoot(w.table)) {
 				w.hold(ctx, e)
 			}
 		}
@@ -182,7 +182,7 @@ func (w *writer) edit(ctx context.Context, batch []Edit, send func(Editor, []Edi
 			}
 			return allowed, err
 		},
-		shows:     func(name string, at registration) bool { return !at.dropped && w.isAt(at, byName[name].To.Location) },
+		shows:     func(name string, at registration) bool { return !at.absent && w.isAt(at, byName[name].To.Location) },
 		record:    record,
 		piecemeal: true,
 	})
@@ -217,13 +217,13 @@ func (w *writer) rename(ctx context.Context, batch []Edit) error {
 		case traits.BlindToSpelling || traits.DropDeletesData:
 			w.leave(e, ReasonRejected, "SQL cannot tell two spellings of a partition apart; "+useMetastore)
 			continue
-		case !target.dropped && !w.isAt(target, e.From.Location):
+		case !target.absent && !w.isAt(target, e.From.Location):
 			w.leave(e, ReasonChanged, fmt.Sprintf("%s is registered at %s, so the two cannot become one", e.To.Partition, target.location))
 			continue
-		case target.dropped && !w.exists(ctx, e.From.Location):
+		case target.absent && !w.exists(ctx, e.From.Location):
 			w.leave(e, ReasonDangling, "its location cannot be found, and the metastore would create it for a new name")
 			continue
-		case target.dropped:
+		case target.absent:
 			copies = append(copies, e)
 		}
 		if !e.Keep {

@@ -113,7 +113,7 @@ func (w *writer) yieldTo(ctx context.Context, byName map[string]*commit) error {
 		return err
 	}
 	for _, name := range names {
-		if c, at := byName[name], now[name]; c.add && !at.dropped {
+		if c, at := byName[name], now[name]; c.add && !at.absent {
 			c.name = name
 			w.recordAdd(c, outcome{seen: &at})
 		}
@@ -185,7 +185,7 @@ func (w *writer) recheckDrops(ctx context.Context, drops []drop) ([]drop, error)
 	}
 	var allowed []drop
 	for _, d := range drops {
-		if now[d.name].dropped {
+		if now[d.name].absent {
 			w.ledger.byOthers--
 		}
 		if now[d.name].location != d.at.location {

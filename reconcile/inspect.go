@@ -60,7 +60,7 @@ type Row struct {
 	Detail string
 	// Findings are all that concern the row, worst first.
 	Findings []Finding
-	// Contents is nil where nothing was looked into.
+	// Contents is nil where nothing was listed.
 	Contents *Contents
 	// Fix is set, at a Depth with Locations, where the rules know the one safe way to mend the row.
 	Fix *Edit

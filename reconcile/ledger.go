@@ -14,7 +14,7 @@ type ledger struct {
 	// byOthers counts the planned adds, less the drops, that another run made first.
 	byOthers      int
 	failedMarkers int
-	// putOff counts the directories that there was no time to look into.
+	// putOff counts the directories that there was no time to list.
 	putOff int
 }
 

@@ -56,9 +56,9 @@ func (m *Memory) recall(table Table, found match, now time.Time, grace time.Dura
 	for _, d := range found.paired {
 		registered = append(registered, hashOf(d.identity()))
 	}
-	for _, doubtful := range found.doubtful {
-		if len(doubtful.names) > 0 {
-			registered = append(registered, hashOf(doubtful.identity))
+	for _, unpaired := range found.unpaired {
+		if len(unpaired.names) > 0 {
+			registered = append(registered, hashOf(unpaired.identity))
 		}
 	}
 	slices.Sort(registered)

@@ -27,7 +27,7 @@ func (r *run) observe(ctx context.Context) (*plan, error) {
 		p, want := decide(r.rules, f)
 		switch {
 		case len(want.contents) > 0 || len(want.locations) > 0:
-			err = errors.Join(r.lookInto(ctx, want.contents), r.fetchLocations(ctx, want.locations, f.registrations))
+			err = errors.Join(r.listFirstTime(ctx, want.contents), r.fetchLocations(ctx, want.locations, f.registrations))
 		case want.laterPartitions && !seesLater:
 			seesLater, err = true, r.listLater(ctx, f)
 		case len(p.drops) > 0 && !f.dropsChecked:
@@ -122,15 +122,15 @@ func (r *run) gather(ctx context.Context) (*facts, error) {
 	matched := r.now()
 	f.droppedAt = r.options.Memory.recall(r.table, f.match, matched, r.rules.grace)
 	f.candidates = r.rules.candidates(f.match, matched)
-	if err := r.lookIntoCandidates(ctx, f); err != nil {
+	if err := r.listCandidates(ctx, f); err != nil {
 		return nil, err
 	}
 	f.now = r.now()
-	f.lookTime = f.now.Sub(matched)
-	if err := r.locateDoubtful(ctx, f); err != nil {
+	f.listingTime = f.now.Sub(matched)
+	if err := r.locateUnpaired(ctx, f); err != nil {
 		return nil, err
 	}
-	if err := r.lookAtRegistered(ctx, f); err != nil {
+	if err := r.readRegistered(ctx, f); err != nil {
 		return nil, err
 	}
 	r.rules.sortOldestFirst(f.candidates)
@@ -154,7 +154,7 @@ func (r *run) listLater(ctx context.Context, f *facts) error {
 	}
 	known := map[string]*details{}
 	for _, d := range f.match.paired {
-		if d.lookedInto() {
+		if d.listed() {
 			known[d.path] = d.details
 		}
 	}

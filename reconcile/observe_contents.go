@@ -6,14 +6,14 @@ import (
 	"time"
 )
 
-// lookInto describes directories of the tree for the first time, with their contents.
-func (r *run) lookInto(ctx context.Context, directories []*directory) error {
+// listFirstTime describes directories of the tree for the first time, with their contents.
+func (r *run) listFirstTime(ctx context.Context, directories []*directory) error {
 	r.rules.describe(directories)
 	return r.readContents(ctx, directories, nil)
 }
 
-// lookIntoCandidates leaves two thirds of a run's time for the changes, so that a table too large for one run still gets further.
-func (r *run) lookIntoCandidates(ctx context.Context, f *facts) error {
+// listCandidates leaves two thirds of a run's time for the changes, so that a table too large for one run still gets further.
+func (r *run) listCandidates(ctx context.Context, f *facts) error {
 	r.rules.describe(f.candidates)
 	r.rules.sortOldestFirst(f.candidates)
 	deadline, limited := ctx.Deadline()

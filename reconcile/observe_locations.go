@@ -24,7 +24,7 @@ func (r *run) fetchLocations(ctx context.Context, names []string, into map[strin
 		}
 		for _, name := range batch {
 			location, registered := locations[name]
-			at := registration{dropped: !registered, location: location}
+			at := registration{absent: !registered, location: location}
 			if location != "" {
 				at.canonical, at.err = r.storage.Canonical(location)
 			}

@@ -12,10 +12,10 @@ const (
 	deepLookups = 500
 )
 
-// locateDoubtful finds out where the partitions with no directory, or several, are registered.
+// locateUnpaired finds out where the partitions with no directory, or several, are registered.
 // The same call samples the others, which is how a run notices that the table was moved.
-func (r *run) locateDoubtful(ctx context.Context, f *facts) error {
-	names := f.match.doubtfulNames()
+func (r *run) locateUnpaired(ctx context.Context, f *facts) error {
+	names := f.match.unpairedNames()
 	mayAdd := slices.ContainsFunc(f.candidates, func(d *directory) bool { return !d.registered() && r.rules.readyIfOvertaken(d, f.now) })
 	if f.traits.DearLookups && !mayAdd && !r.options.DropDangling {
 		names = lastOf(names, idleLookups)
@@ -28,25 +28,25 @@ func (r *run) locateDoubtful(ctx context.Context, f *facts) error {
 		return err
 	}
 	var twins []*directory
-	for _, doubtful := range f.match.doubtful {
-		for _, d := range doubtful.directories {
-			d.setRegisteredAs(r.rules.nameAt(d, doubtful.names, f.registrations))
+	for _, unpaired := range f.match.unpaired {
+		for _, d := range unpaired.directories {
+			d.setRegisteredAs(r.rules.nameAt(d, unpaired.names, f.registrations))
 			if !d.underHold() && (!d.registered() || r.rules.inMarkWindow(d, f.now)) {
 				twins = append(twins, d)
 			}
 		}
 	}
-	if err := r.lookInto(ctx, twins); err != nil {
+	if err := r.listFirstTime(ctx, twins); err != nil {
 		return err
 	}
-	for _, doubtful := range f.match.doubtful {
-		f.candidates = append(f.candidates, doubtful.candidates()...)
+	for _, unpaired := range f.match.unpaired {
+		f.candidates = append(f.candidates, unpaired.candidates()...)
 	}
 	return nil
 }
 
-// lookAtRegistered fetches what a run is otherwise too frugal to fetch: for --expect, for a Depth, and for a table that was moved.
-func (r *run) lookAtRegistered(ctx context.Context, f *facts) error {
+// readRegistered fetches what a run is otherwise too frugal to fetch: for --expect, for a Depth, and for a table that was moved.
+func (r *run) readRegistered(ctx context.Context, f *facts) error {
 	expects := r.options.Expect != ""
 	f.thorough, f.verifies = expects || r.depth.Locations || r.depth.Contents, expects || r.depth.Contents
 	seemsMoved := slices.ContainsFunc(f.sample, func(p registered) bool { return f.displaced(r.rules, p.directory) })
@@ -69,38 +69,38 @@ func (r *run) lookAtRegistered(ctx context.Context, f *facts) error {
 	if err := r.statLocations(ctx, registeredNames(away), f.registrations); err != nil || !f.thorough {
 		return err
 	}
-	if err := r.lookIntoAudited(ctx, f); err != nil || !f.verifies {
+	if err := r.listAudited(ctx, f); err != nil || !f.verifies {
 		return err
 	}
-	return r.lookElsewhere(ctx, f, away)
+	return r.listElsewhere(ctx, f, away)
 }
 
-// lookIntoAudited reads their directories in the tree. Of one that is not the location, only what is no partition's location counts.
-func (r *run) lookIntoAudited(ctx context.Context, f *facts) error {
+// listAudited reads their directories in the tree. Of one that is not the location, only what is no partition's location counts.
+func (r *run) listAudited(ctx context.Context, f *facts) error {
 	var own, displaced []*directory
 	for _, p := range f.audited {
 		switch d := p.directory; {
-		case d == nil || d.lookedInto():
+		case d == nil || d.listed():
 		case f.displaced(r.rules, d):
 			displaced = append(displaced, d)
 		case f.verifies:
 			own = append(own, d)
 		}
 	}
-	if err := r.lookInto(ctx, own); err != nil || len(displaced) == 0 {
+	if err := r.listFirstTime(ctx, own); err != nil || len(displaced) == 0 {
 		return err
 	}
 	r.rules.describe(displaced)
 	return r.readContents(ctx, displaced, f.locations())
 }
 
-// lookElsewhere reads the partitions that are not at a directory of their own in the tree, where they really are.
-func (r *run) lookElsewhere(ctx context.Context, f *facts, away []registered) error {
+// listElsewhere reads the partitions that are not at a directory of their own in the tree, where they really are.
+func (r *run) listElsewhere(ctx context.Context, f *facts, away []registered) error {
 	var directories []*directory
 	var locations []string
 	for _, p := range away {
 		if at := f.registrations[p.name]; at.canonical != "" && at.err == nil {
-			d := &directory{path: r.rules.pathOf(at.canonical), spelling: &spelling{registeredAs: p.name}, modified: at.modified.UnixMicro()}
+			d := &directory{path: r.rules.pathOf(at.canonical), naming: &naming{registeredAs: p.name}, modified: at.modified.UnixMicro()}
 			d.details = &details{name: p.name, location: at.canonical}
 			f.elsewhere[p.name] = d
 			directories, locations = append(directories, d), append(locations, at.canonical)

@@ -13,7 +13,7 @@ type Options struct {
 	// Since and Until are a duration ("3d"), a date or an RFC 3339 time.
 	Since, Until string
 	// Expect is a partition or prefix, such as "dt=2020-08-29".
-	// Its registered partitions are looked into, and count only if they are ready as a new directory would be.
+	// Its registered partitions are listed, and count only if they are ready as a new directory would be.
 	Expect string
 	// Complete also expects every hour, or day, of that prefix.
 	Complete bool

@@ -31,9 +31,9 @@ func (m match) allRegistered(yield func(registered) bool) {
 			return
 		}
 	}
-	for _, doubtful := range m.doubtful {
-		for _, name := range doubtful.names {
-			if !yield(registered{name, doubtful.directoryOf(name)}) {
+	for _, unpaired := range m.unpaired {
+		for _, name := range unpaired.names {
+			if !yield(registered{name, unpaired.directoryOf(name)}) {
 				return
 			}
 		}
@@ -147,7 +147,7 @@ func (p *planner) judgeDisplaced(d *directory) {
 	name := d.registeredAs()
 	at := p.registrations[name]
 	switch why := p.rules.uncheckable(drop{at: at}, p.traits); {
-	case at.dropped:
+	case at.absent:
 	case at.location == "" && !p.thorough:
 	case at.location == "" || at.err != nil && why != "":
 		p.note(Finding{Reason: ReasonUnchecked, Path: d.path, Partition: name, Detail: why + ", so whether queries see it is unknown"})
@@ -161,7 +161,7 @@ func (p *planner) judgeDisplaced(d *directory) {
 }
 
 // judgeMovedTwins reports whether the partition's one name points at nothing, while the tree has several directories for it.
-func (p *planner) judgeMovedTwins(twins doubtful) bool {
+func (p *planner) judgeMovedTwins(twins unpaired) bool {
 	if len(twins.directories) == 0 || len(twins.names) == 0 {
 		return false
 	}
@@ -193,7 +193,7 @@ func (p *planner) noteMoved(name string, d *directory) {
 
 // mayFix reports whether a partition may be pointed at the directory, as a new one could be registered there.
 func (p *planner) mayFix(d *directory) bool {
-	if !d.lookedInto() || len(p.rules.badProperties) > 0 {
+	if !d.listed() || len(p.rules.badProperties) > 0 {
 		return false
 	}
 	findings, blocked := d.blocked()

@@ -33,7 +33,7 @@ func newOwners(f *facts) owners {
 			o.byAncestor[placeOf(outer)] = firstName(o.byAncestor[placeOf(outer)], name)
 		}
 	}
-	for _, name := range f.match.doubtfulNames() {
+	for _, name := range f.match.unpairedNames() {
 		if strings.Contains(name, "?") {
 			o.mangled[unstorable.ReplaceAllString(name, "?")] = name
 		}
@@ -80,7 +80,7 @@ func (p *planner) conflict(d *directory) string {
 }
 
 // judgeTwins reports each directory of the partition that is not its registered location.
-func (p *planner) judgeTwins(twins doubtful) {
+func (p *planner) judgeTwins(twins unpaired) {
 	if len(twins.names) == 0 && len(twins.candidates()) > 0 {
 		return
 	}

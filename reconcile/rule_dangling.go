@@ -13,8 +13,8 @@ import (
 
 // registration is what is known of a registered partition's location.
 type registration struct {
-	// dropped says that the partition went since the names were fetched.
-	dropped bool
+	// absent says that the name is not registered.
+	absent bool
 	// location is "" if the catalog cannot tell it, and canonical if we cannot resolve it.
 	location, canonical string
 	// err is why the location could not be resolved or was not found.
@@ -58,17 +58,17 @@ func dropNames(drops []drop) []string {
 	return names
 }
 
-// judgeDoubtful handles the partitions that do not have one name and one directory.
-func (p *planner) judgeDoubtful() {
+// judgeUnpaired handles the partitions that do not have one name and one directory.
+func (p *planner) judgeUnpaired() {
 	unknown := 0
-	for _, doubtful := range p.match.doubtful {
-		if p.judgeMovedTwins(doubtful) {
+	for _, unpaired := range p.match.unpaired {
+		if p.judgeMovedTwins(unpaired) {
 			continue
 		}
-		p.judgeTwins(doubtful)
-		for _, name := range doubtful.names {
+		p.judgeTwins(unpaired)
+		for _, name := range unpaired.names {
 			if at, known := p.registrations[name]; known {
-				p.judgeLocation(drop{name, p.rules.pathOfPartition(name, at), at, len(doubtful.names) > 1})
+				p.judgeLocation(drop{name, p.rules.pathOfPartition(name, at), at, len(unpaired.names) > 1})
 			} else {
 				unknown++
 			}
@@ -109,7 +109,7 @@ func (r *rules) judgeDrop(d drop, traits CatalogTraits, now time.Time) (findings
 	report := func(reason Reason, detail string) ([]Finding, bool) {
 		return []Finding{d.finding(reason, detail)}, false
 	}
-	if at.dropped || at.location != "" && at.err == nil {
+	if at.absent || at.location != "" && at.err == nil {
 		return nil, false
 	}
 	if why := r.uncheckable(d, traits); why != "" {

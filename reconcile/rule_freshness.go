@@ -38,7 +38,7 @@ func (r *rules) newCalendar(f *facts, added []Change, whole bool) *freshness {
 	for _, change := range slices.Concat(added, f.addedByOthers) {
 		c.add(partition.Whole(r.valuesOf(change.Partition)))
 	}
-	for _, name := range f.match.doubtfulNames() {
+	for _, name := range f.match.unpairedNames() {
 		if !f.registrations[name].gone() {
 			c.add(partition.Whole(r.valuesOf(name)))
 		}

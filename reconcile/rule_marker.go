@@ -8,9 +8,9 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// candidates are the directories to look into: the new ones, and the recent ones that may lack a marker.
+// candidates are the directories to list: the new ones, and the recent ones that may lack a marker.
 func (r *rules) candidates(m match, now time.Time) []*directory {
-	candidates := slices.Clone(m.fresh)
+	candidates := slices.Clone(m.unregistered)
 	for _, d := range m.paired {
 		if r.inMarkWindow(d, now) {
 			candidates = append(candidates, d)
@@ -19,7 +19,7 @@ func (r *rules) candidates(m match, now time.Time) []*directory {
 	return slices.DeleteFunc(candidates, (*directory).underHold)
 }
 
-// inMarkWindow reports whether a registered partition's directory is looked into.
+// inMarkWindow reports whether a registered partition's directory is listed.
 func (r *rules) inMarkWindow(d *directory, now time.Time) bool {
 	if !r.writesMarkers() || r.markWindow == 0 {
 		return false

@@ -14,14 +14,14 @@ import (
 type facts struct {
 	// started is when the oldest fact was read.
 	started, now time.Time
-	// lookTime is how long the candidates took to list.
-	lookTime time.Duration
-	traits   CatalogTraits
-	tree     *tree
-	match    match
+	// listingTime is how long the candidates took to list.
+	listingTime time.Duration
+	traits      CatalogTraits
+	tree        *tree
+	match       match
 	// candidates are the directories that may be registered or marked, oldest first.
 	candidates []*directory
-	// putOffAdds counts the new directories that there was no time to look into.
+	// putOffAdds counts the new directories that there was no time to list.
 	putOffAdds int
 	// droppedAt is when each partition that someone dropped lately was first missed, by the hash of its identity.
 	droppedAt map[uint64]time.Time
@@ -38,7 +38,7 @@ type facts struct {
 	elsewhere map[string]*directory
 
 	timeline timeline
-	// witnessesAtOnce is how many witnesses of a group to ask for next.
+	// witnessesAtOnce is how many witnesses of a series to ask for next.
 	witnessesAtOnce int
 	dropsChecked    bool
 	declinedDrops   map[string]string
@@ -120,7 +120,7 @@ func decide(r *rules, f *facts) (*plan, wanted) {
 	p := &planner{facts: f, rules: r, plan: &plan{fixes: map[string]*Edit{}}, owners: newOwners(f)}
 	p.note(r.propertyFindings()...)
 	p.note(f.tree.findings...)
-	p.judgeDoubtful()
+	p.judgeUnpaired()
 	p.judgeMarkers(p.judgeCandidates())
 	p.audit()
 	return p.plan, p.wanted
@@ -132,12 +132,12 @@ func (p *planner) note(findings ...Finding) { p.plan.findings = append(p.plan.fi
 // It goes newest first, because a partition that is added overtakes the earlier ones.
 func (p *planner) judgeCandidates() []*commit {
 	newest := map[string]time.Time{}
-	for group, due := range p.timeline {
-		newest[group] = due[len(due)-1].time
+	for series, due := range p.timeline {
+		newest[series] = due[len(due)-1].time
 	}
 	var commits []*commit
 	for _, d := range slices.Backward(p.candidates) {
-		d.overtaken = d.timed() && newest[d.group].After(d.period.Time)
+		d.overtaken = d.timed() && newest[d.series].After(d.period.Time)
 		findings, blocked := d.blocked()
 		switch {
 		case blocked:
@@ -147,7 +147,7 @@ func (p *planner) judgeCandidates() []*commit {
 		case p.judgeNew(d):
 			commits = append(commits, &commit{directory: d, add: true, notes: p.rules.remarks(d, p.now)})
 			if p.isDue(d) {
-				newest[d.group] = latest(newest[d.group], d.period.Time)
+				newest[d.series] = latest(newest[d.series], d.period.Time)
 			}
 		}
 	}
@@ -210,17 +210,17 @@ func (p *planner) consultWitnesses(commits []*commit) {
 	unmarked, added := map[string][]*directory{}, timeline{}
 	for _, c := range commits {
 		if c.timed() && p.rules.wantsMarker(c.directory) {
-			unmarked[c.group] = append(unmarked[c.group], c.directory)
+			unmarked[c.series] = append(unmarked[c.series], c.directory)
 		}
 		if c.add && p.isDue(c.directory) {
-			added[c.group] = append(added[c.group], duePartition{c.period.Time, c.directory})
+			added[c.series] = append(added[c.series], duePartition{c.period.Time, c.directory})
 		}
 	}
-	for _, group := range slices.Sorted(maps.Keys(unmarked)) {
-		due := slices.Concat(p.timeline[group], added[group])
+	for _, series := range slices.Sorted(maps.Keys(unmarked)) {
+		due := slices.Concat(p.timeline[series], added[series])
 		sortByTime(due)
-		p.vouch(due, unmarked[group])
-		unvouched := slices.DeleteFunc(unmarked[group], func(d *directory) bool {
+		p.vouch(due, unmarked[series])
+		unvouched := slices.DeleteFunc(unmarked[series], func(d *directory) bool {
 			_, needsWitness := p.rules.withheld(d, p.now)
 			return !needsWitness
 		})

@@ -43,7 +43,7 @@ func newRows(r *rules, f *facts, fixes map[string]*Edit, result Result) *rows {
 }
 
 func (s *rows) all(yield func(Row) bool) {
-	for _, directories := range [][]*directory{s.match.paired, s.match.fresh} {
+	for _, directories := range [][]*directory{s.match.paired, s.match.unregistered} {
 		for _, d := range directories {
 			// The row of a hold stands for all that is unregistered below it.
 			if (d.registered() || !d.underHold()) && !yield(s.ofDirectory(d)) {
@@ -51,8 +51,8 @@ func (s *rows) all(yield func(Row) bool) {
 			}
 		}
 	}
-	for _, doubtful := range s.match.doubtful {
-		for _, row := range s.ofDoubtful(doubtful) {
+	for _, unpaired := range s.match.unpaired {
+		for _, row := range s.ofUnpaired(unpaired) {
 			if !yield(row) {
 				return
 			}
@@ -76,23 +76,23 @@ func (s *rows) ofDirectory(d *directory) Row {
 	return s.judge(row, d)
 }
 
-func (s *rows) ofDoubtful(doubtful doubtful) (found []Row) {
-	for _, name := range doubtful.names {
-		if doubtful.directoryOf(name) == nil && (s.rules.options.DryRun || !s.dropped[name]) {
-			row := s.newRow(name, doubtful.identity, partition.Whole(s.rules.valuesOf(name)))
+func (s *rows) ofUnpaired(unpaired unpaired) (found []Row) {
+	for _, name := range unpaired.names {
+		if unpaired.directoryOf(name) == nil && (s.rules.options.DryRun || !s.dropped[name]) {
+			row := s.newRow(name, unpaired.identity, partition.Whole(s.rules.valuesOf(name)))
 			row.Registered = true
 			found = append(found, s.judge(row, nil))
 		}
 	}
-	for _, d := range doubtful.directories {
+	for _, d := range unpaired.directories {
 		// A vacant twin hides nothing, so it has no row beside one that tells the partition's state.
-		if !d.registered() && (d.underHold() || d.vacant() && len(doubtful.names)+len(doubtful.candidates()) > 0) {
+		if !d.registered() && (d.underHold() || d.vacant() && len(unpaired.names)+len(unpaired.candidates()) > 0) {
 			continue
 		}
 		row := s.ofDirectory(d)
-		if !d.registered() && len(doubtful.names) > 0 {
+		if !d.registered() && len(unpaired.names) > 0 {
 			// Its findings go by the name that is registered.
-			row.Partition, row.Findings = doubtful.names[0], nil
+			row.Partition, row.Findings = unpaired.names[0], nil
 			row = s.judge(row, d)
 		}
 		found = append(found, row)
@@ -128,8 +128,8 @@ func (s *rows) judge(row Row, d *directory) Row {
 		row.Fix = s.fixes[row.Partition]
 		d = cmp.Or(s.elsewhere[row.Partition], d)
 	}
-	lookedInto := d != nil && d.lookedInto()
-	if lookedInto && !d.inside.gone && d.inside.err == nil {
+	listed := d != nil && d.listed()
+	if listed && !d.inside.gone && d.inside.err == nil {
 		c := d.inside
 		row.Contents = &Contents{Files: c.files, Bytes: c.bytes, FirstData: reportable(c.oldestData), LastWrite: reportable(c.lastWrite), Marker: reportable(c.marker)}
 	}
@@ -146,7 +146,7 @@ func (s *rows) judge(row Row, d *directory) Row {
 		row.State, row.Detail = StateDangling, "a run unregisters it"
 	case !row.Registered && s.added[row.Location]:
 		row.Detail = "a run registers it"
-	case lookedInto && s.marked[s.rules.markerLocation(d)]:
+	case listed && s.marked[s.rules.markerLocation(d)]:
 		row.State, row.Detail = StateUnmarked, "a run writes "+s.rules.sink.Marker
 	default:
 		row.takeWorstFinding()
@@ -185,15 +185,15 @@ func (r *rules) periods(m match) iter.Seq[timedPartition] {
 			return timing != partition.Timed || yield(timedPartition{period, prefix.Values, name, d})
 		}
 		var memory partition.Prefix
-		for _, directories := range [][]*directory{m.paired, m.fresh} {
+		for _, directories := range [][]*directory{m.paired, m.unregistered} {
 			for _, d := range directories {
 				if !visit(d.prefix(r.layout, &memory), d.registeredAs(), d) {
 					return
 				}
 			}
 		}
-		for _, doubtful := range m.doubtful {
-			for _, name := range doubtful.names {
+		for _, unpaired := range m.unpaired {
+			for _, name := range unpaired.names {
 				if !visit(partition.Whole(r.valuesOf(name)), name, nil) {
 					return
 				}

@@ -67,7 +67,7 @@ func (p *planner) judgeTwinNames(twins []registered) {
 
 func (p *planner) planRename(r registered, to string) {
 	at := p.registrations[r.name]
-	held := p.tree.held.over(p.rules.valuesOf(r.name), p.rules.schema) != "" || r.directory != nil && r.directory.lookedInto() && r.directory.inside.held
+	held := p.tree.held.over(p.rules.valuesOf(r.name), p.rules.schema) != "" || r.directory != nil && r.directory.listed() && r.directory.inside.held
 	if to == r.name || at.location == "" || at.err != nil || held || len(p.rules.badProperties) > 0 {
 		return
 	}

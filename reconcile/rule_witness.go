@@ -13,7 +13,7 @@ type duePartition struct {
 	directory *directory
 }
 
-// timeline holds, oldest first, the due partitions of each group.
+// timeline holds, oldest first, the due partitions of each series.
 type timeline map[string][]duePartition
 
 // oldestUndecided returns the time of the first candidate whose fate a later partition could decide.
@@ -30,8 +30,8 @@ func (r *rules) newTimeline(m match, after, now time.Time) timeline {
 	line := timeline{}
 	for p := range r.periods(m) {
 		if start := p.period.Time; p.name != "" && start.After(after) && !now.Before(r.dueAt(start)) {
-			group := r.schema.Group(p.values, p.period)
-			line[group] = append(line[group], duePartition{start, p.directory})
+			series := r.schema.Group(p.values, p.period)
+			line[series] = append(line[series], duePartition{start, p.directory})
 		}
 	}
 	for _, due := range line {
@@ -48,12 +48,12 @@ func firstAfter(due []duePartition, t time.Time) int {
 	return sort.Search(len(due), func(i int) bool { return due[i].time.After(t) })
 }
 
-// vouch tells each directory of one group the time of the last commit that a later partition shows.
+// vouch tells each directory of one series the time of the last commit that a later partition shows.
 func (p *planner) vouch(due []duePartition, directories []*directory) {
 	lastCommit := make([]time.Time, len(due)+1)
 	for i, witness := range slices.Backward(due) {
 		lastCommit[i] = lastCommit[i+1]
-		if d := witness.directory; d != nil && d.lookedInto() && p.standsAt(d) {
+		if d := witness.directory; d != nil && d.listed() && p.standsAt(d) {
 			lastCommit[i] = latest(lastCommit[i], d.inside.vouchesUntil())
 		}
 	}
@@ -84,9 +84,9 @@ func (p *planner) seekWitnesses(due []duePartition, unmarked []*directory) {
 		}
 		_, located := p.registrations[d.registeredAs()]
 		switch {
-		case !d.lookedInto() && (d.modifiedAt().IsZero() || d.modifiedAt().After(oldestWrite)):
+		case !d.listed() && (d.modifiedAt().IsZero() || d.modifiedAt().After(oldestWrite)):
 			p.wanted.contents = append(p.wanted.contents, d)
-		case d.lookedInto() && !located && d.inside.vouchesUntil().After(oldestWrite):
+		case d.listed() && !located && d.inside.vouchesUntil().After(oldestWrite):
 			p.wanted.locations = append(p.wanted.locations, d.registeredAs())
 			if len(unmarked) == 0 && d.inside.vouchesUntil().After(newestWrite) {
 				return // unless it is registered elsewhere, this one vouches for them all

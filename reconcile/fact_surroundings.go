@@ -10,6 +10,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/writers"
 )
 
 // stagingLife is how long a staging name in an ancestor counts as a job at work.
@@ -74,12 +75,12 @@ func (r *rules) surroundingsIn(path, location string, entries []Entry) (s surrou
 		newStaging := func(modified time.Time) *staging {
 			return &staging{path: joinPath(path, name), location: joinPath(location, name), modified: modified, isDir: entry.IsDir}
 		}
-		if original, _ := originalOf(name); original != "" && entry.IsDir {
+		if copied, is := writers.CopyOf(name); is && entry.IsDir {
 			if s.copies == nil {
 				s.copies = map[string]*staging{}
 			}
 			// It may have been renamed into place, so its own time says nothing.
-			s.copies[joinPath(path, original)] = newStaging(time.Time{})
+			s.copies[joinPath(path, copied.Original)] = newStaging(time.Time{})
 		}
 		switch {
 		case r.isMarker(name) && !entry.IsDir:
@@ -87,9 +88,9 @@ func (r *rules) surroundingsIn(path, location string, entries []Entry) (s surrou
 		case !partition.Hidden(name):
 		case name == holdFile:
 			s.hold = path
-		case workOf(name) == stagingWork:
+		case writers.WorkOf(name) == writers.Staging:
 			s.stagings = append(s.stagings, newStaging(entry.Modified))
-		case workOf(name) == scratchWork && entry.IsDir:
+		case writers.WorkOf(name) == writers.Scratch && entry.IsDir:
 			scratch := newStaging(time.Time{})
 			scratch.scratch = true
 			s.stagings = append(s.stagings, scratch)

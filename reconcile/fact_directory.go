@@ -10,50 +10,51 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// directory is a partition's directory. A table may have millions, so it holds little until it is looked into.
+// directory is a partition's directory. A table may have millions, so it holds little until it is listed.
 type directory struct {
 	// parent is nil for a registered location that the walk did not reach.
 	parent *branch
 	// path is below the root, or else a full location.
 	path string
-	// spelling is nil if the path is its identity and it is not registered.
-	spelling *spelling
+	// naming is nil if the path is its identity and it is not registered.
+	naming *naming
 	// modified is in microseconds, which hold any time that a file system can give.
 	modified int64
 	*details
 }
 
-type spelling struct{ identity, registeredAs string }
+// naming keeps the names of a directory that differ from its path.
+type naming struct{ identity, registeredAs string }
 
-// registeredByPath is the spelling that most directories share: the path is both identity and registered name.
-var registeredByPath = new(spelling)
+// registeredByPath is shared by most directories: their path is both identity and registered name.
+var registeredByPath = new(naming)
 
 func (d *directory) identity() string {
-	if d.spelling == nil || d.spelling == registeredByPath {
+	if d.naming == nil || d.naming == registeredByPath {
 		return d.path
 	}
-	return d.spelling.identity
+	return d.naming.identity
 }
 
 // registeredAs is the name that is registered for it, if there is just one.
 func (d *directory) registeredAs() string {
-	switch d.spelling {
+	switch d.naming {
 	case nil:
 		return ""
 	case registeredByPath:
 		return d.path
 	}
-	return d.spelling.registeredAs
+	return d.naming.registeredAs
 }
 
 func (d *directory) setRegisteredAs(name string) {
 	switch {
-	case d.spelling != nil && d.spelling != registeredByPath:
-		d.spelling.registeredAs = name
+	case d.naming != nil && d.naming != registeredByPath:
+		d.naming.registeredAs = name
 	case name == d.path:
-		d.spelling = registeredByPath
+		d.naming = registeredByPath
 	default:
-		d.spelling = &spelling{d.path, name}
+		d.naming = &naming{d.path, name}
 	}
 }
 
@@ -63,9 +64,9 @@ type details struct {
 	name     string
 	values   []string
 	location string
-	// period is zero for a partition with no time. Those of one group differ only in time.
+	// period is zero for a partition with no time. Those of one series differ only in time.
 	period partition.Period
-	group  string
+	series string
 
 	inside contents
 	around surroundings
@@ -77,9 +78,9 @@ type details struct {
 
 func (d *directory) registered() bool { return d.registeredAs() != "" }
 
-func (d *directory) lookedInto() bool { return d.details != nil }
+func (d *directory) listed() bool { return d.details != nil }
 
-func (d *directory) vacant() bool { return d.lookedInto() && d.inside.vacant() }
+func (d *directory) vacant() bool { return d.listed() && d.inside.vacant() }
 
 func (d *directory) underHold() bool { return d.parent.around.hold != "" }
 
@@ -99,7 +100,7 @@ func (r *rules) describe(directories []*directory) {
 		prefix := d.prefix(r.layout, &partition.Prefix{})
 		d.details = &details{name: r.nameOf(d, prefix), values: r.schema.Spell(prefix.Values), location: r.location(d.path), around: *d.parent.around}
 		if period, timing := r.clock.Period(prefix); timing == partition.Timed {
-			d.period, d.group = period, r.schema.Group(d.values, period)
+			d.period, d.series = period, r.schema.Group(d.values, period)
 		}
 	}
 }

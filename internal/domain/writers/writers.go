@@ -1,4 +1,5 @@
-package reconcile
+// Package writers knows the names that jobs give their unfinished files and directories.
+package writers
 
 import (
 	"path"
@@ -22,80 +23,89 @@ type copyName struct {
 	// hint is in every such name, and spares most names the pattern, whose group is the original's name.
 	hint    string
 	pattern *regexp.Regexp
-	reason  Reason
+	inValue bool
 }
 
-func copies(hint, pattern string, reason Reason) copyName {
-	return copyName{hint, regexp.MustCompile("^" + pattern + "$"), reason}
+func copies(hint, pattern string, inValue bool) copyName {
+	return copyName{hint, regexp.MustCompile("^" + pattern + "$"), inValue}
 }
 
 type globs = []string
 
-var writers = []workingNames{
+var known = []workingNames{
 	{writer: "Flink", staging: globs{".staging_*"}, uncompacted: globs{".uncompacted-*"},
 		unfinished: globs{"[._]*.inprogress*", ".inprogress*", "[._]*.in-progress", "[._]*.pending", "_*_tmp_*-*-*-*-*"}},
 	{writer: "Spark and MapReduce", staging: globs{"_temporary", ".spark-staging-*"}},
 	{writer: "the S3A magic committer", staging: globs{"__magic*"}},
 	{writer: "Hive", staging: globs{".hive-staging*", "_tmp.*", "_task_tmp.*"},
-		copies: copies("_INTERMEDIATE_", `(.+)_INTERMEDIATE_(?:ARCHIVED|ORIGINAL|EXTRACTED)`, ReasonBadValue)},
-	{writer: "Trino", copies: copies("_temp_", `_temp_(.+)_\d{8}_\d{6}_\d+_\w+`, ReasonStray)},
+		copies: copies("_INTERMEDIATE_", `(.+)_INTERMEDIATE_(?:ARCHIVED|ORIGINAL|EXTRACTED)`, true)},
+	{writer: "Trino", copies: copies("_temp_", `_temp_(.+)_\d{8}_\d{6}_\d+_\w+`, false)},
 	{writer: "Impala", scratch: globs{"_impala_insert_staging"}},
-	{writer: "DataX", copies: copies("__", `(.+)__[[:xdigit:]]{8}(?:_[[:xdigit:]]{4}){3}_[[:xdigit:]]{12}`, ReasonStray)},
+	{writer: "DataX", copies: copies("__", `(.+)__[[:xdigit:]]{8}(?:_[[:xdigit:]]{4}){3}_[[:xdigit:]]{12}`, false)},
 	{writer: "ChunJun", scratch: globs{".data"}},
-	{writer: "Luigi", copies: copies("-luigi-tmp-", `(.+)-luigi-tmp-\d+`, ReasonStray)},
+	{writer: "Luigi", copies: copies("-luigi-tmp-", `(.+)-luigi-tmp-\d+`, false)},
 	{writer: "Eel", staging: globs{".eeltemp_*"}},
 	{writer: "Flume", partial: globs{"*.tmp"}},
 	{writer: "hadoop fs -put", partial: globs{"*._COPYING_"}},
 	{writer: "distcp", staging: globs{".distcp.tmp.*"}},
 }
 
-// work is the kind of unfinished work that a name stands for.
-type work int
+// Work is the kind of unfinished work that a name stands for.
+type Work int
 
+// The kinds of Work, as workingNames describes them.
 const (
-	noWork work = iota
-	stagingWork
-	scratchWork
-	unfinishedWork
-	partialWork
-	uncompactedWork
+	None Work = iota
+	Staging
+	Scratch
+	Unfinished
+	Partial
+	Uncompacted
 )
 
-func workOf(name string) work {
+// WorkOf classifies the name of a file or directory.
+func WorkOf(name string) Work {
 	matches := func(patterns []string) bool {
 		return slices.ContainsFunc(patterns, func(pattern string) bool {
 			matched, _ := path.Match(pattern, name)
 			return matched
 		})
 	}
-	found := noWork
-	for i := range writers {
-		switch w := &writers[i]; {
+	found := None
+	for i := range known {
+		switch w := &known[i]; {
 		case matches(w.staging):
-			return stagingWork
+			return Staging
 		case matches(w.scratch):
-			return scratchWork
+			return Scratch
 		case matches(w.uncompacted):
-			return uncompactedWork
+			return Uncompacted
 		case matches(w.unfinished):
-			found = unfinishedWork
+			found = Unfinished
 		case matches(w.partial):
-			found = partialWork
+			found = Partial
 		}
 	}
 	return found
 }
 
-// originalOf returns the name of the directory that this one is a working copy of, and its writer; or "" and nil.
-func originalOf(name string) (string, *workingNames) {
-	for i := range writers {
-		w := &writers[i]
+// Copy is a writer's working copy of a directory.
+type Copy struct {
+	Writer, Original string
+	// InValue says that the writer makes it by appending to a partition's value.
+	InValue bool
+}
+
+// CopyOf reports whether a directory of that name is a working copy of another.
+func CopyOf(name string) (Copy, bool) {
+	for i := range known {
+		w := &known[i]
 		if w.copies.pattern == nil || !strings.Contains(name, w.copies.hint) {
 			continue
 		}
 		if match := w.copies.pattern.FindStringSubmatch(name); match != nil {
-			return match[1], w
+			return Copy{w.writer, match[1], w.copies.inValue}, true
 		}
 	}
-	return "", nil
+	return Copy{}, false
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/writers"
 )
 
 const (
@@ -54,7 +55,7 @@ func (p position) below(name string) position {
 	}
 	if partition.Hidden(name) {
 		p.hidden = true
-		if workOf(name) == scratchWork {
+		if writers.WorkOf(name) == writers.Scratch {
 			p.scratch = name
 		}
 	}
@@ -77,7 +78,7 @@ func (c *contents) add(entry Entry, at position, r *rules, now time.Time) {
 	if atTop && (r.isMarker(name) || name == r.sink.Marker) {
 		c.addMarker(entry, r)
 	} else {
-		isData = c.addWork(entry, at) != partialWork && entry.Size > 0
+		isData = c.addWork(entry, at) != writers.Partial && entry.Size > 0
 	}
 	if entry.IsDir || at.hidden || partition.Hidden(name) {
 		return
@@ -120,18 +121,18 @@ func (c *contents) addMarker(entry Entry, r *rules) {
 	}
 }
 
-func (c *contents) addWork(entry Entry, at position) work {
-	kind := workOf(entry.Name)
+func (c *contents) addWork(entry Entry, at position) writers.Work {
+	kind := writers.WorkOf(entry.Name)
 	switch {
-	case kind != noWork && kind != scratchWork:
+	case kind != writers.None && kind != writers.Scratch:
 		c.unfinished = firstName(c.unfinished, entry.Name)
 	case at.scratch != "" && !entry.IsDir:
 		c.unfinished = firstName(c.unfinished, at.scratch)
 	}
-	if kind == uncompactedWork {
+	if kind == writers.Uncompacted {
 		c.uncompacted = firstName(c.uncompacted, entry.Name)
 	}
-	if kind == partialWork && !at.hidden && !partition.Hidden(entry.Name) {
+	if kind == writers.Partial && !at.hidden && !partition.Hidden(entry.Name) {
 		c.partial = firstName(c.partial, entry.Name)
 	}
 	return kind

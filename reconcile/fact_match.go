@@ -55,12 +55,12 @@ func indexNames(schema *partition.Schema, names []string) ([]indexedName, error)
 type match struct {
 	registered int
 	// paired have one name and one directory, and fresh one directory and no name.
-	paired, fresh []*directory
-	doubtful      []doubtful
+	paired, unregistered []*directory
+	unpaired             []unpaired
 }
 
-// doubtful is a partition with a name and no directory, or more than one of either.
-type doubtful struct {
+// unpaired is a partition with a name and no directory, or more than one of either.
+type unpaired struct {
 	identity    string
 	names       []string
 	directories []*directory
@@ -97,9 +97,9 @@ func (m *match) add(identity string, directories []*directory, names []indexedNa
 		directories[0].setRegisteredAs(name)
 		m.paired = append(m.paired, directories[0])
 	case len(directories) == 1 && len(names) == 0:
-		m.fresh = append(m.fresh, directories[0])
+		m.unregistered = append(m.unregistered, directories[0])
 	default:
-		d := doubtful{identity: identity, directories: slices.Clone(directories)}
+		d := unpaired{identity: identity, directories: slices.Clone(directories)}
 		for _, indexed := range names {
 			_, name := splitIndexed(indexed)
 			d.names = append(d.names, name)
@@ -107,25 +107,25 @@ func (m *match) add(identity string, directories []*directory, names []indexedNa
 		if len(directories) == 0 && !s.admitsPartition(s.rules.valuesOf(d.names[0])) {
 			return
 		}
-		m.doubtful = append(m.doubtful, d)
+		m.unpaired = append(m.unpaired, d)
 	}
 	m.registered += len(names)
 }
 
 // candidates are those of its directories that may be marked or added: the one that
 // is its location, or of an unregistered partition the only one that is not vacant.
-func (t doubtful) candidates() []*directory {
+func (t unpaired) candidates() []*directory {
 	if len(t.names) > 0 {
-		return filtered(t.directories, func(d *directory) bool { return d.registered() && d.lookedInto() })
+		return filtered(t.directories, func(d *directory) bool { return d.registered() && d.listed() })
 	}
-	if filled := filtered(t.directories, func(d *directory) bool { return !d.vacant() }); len(filled) == 1 && filled[0].lookedInto() {
+	if filled := filtered(t.directories, func(d *directory) bool { return !d.vacant() }); len(filled) == 1 && filled[0].listed() {
 		return filled
 	}
 	return nil
 }
 
 // directoryOf returns the directory that is the name's location, or nil.
-func (t doubtful) directoryOf(name string) *directory {
+func (t unpaired) directoryOf(name string) *directory {
 	i := slices.IndexFunc(t.directories, func(d *directory) bool { return d.registeredAs() == name })
 	if i < 0 {
 		return nil
@@ -133,9 +133,9 @@ func (t doubtful) directoryOf(name string) *directory {
 	return t.directories[i]
 }
 
-func (m match) doubtfulNames() (names []string) {
-	for _, doubtful := range m.doubtful {
-		names = append(names, doubtful.names...)
+func (m match) unpairedNames() (names []string) {
+	for _, unpaired := range m.unpaired {
+		names = append(names, unpaired.names...)
 	}
 	return names
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/writers"
 )
 
 // maxRoom is the most directories that a tree allocates ahead.
@@ -40,7 +41,7 @@ type tree struct {
 	// misfits are the directories at the root that are stray or have a bad value, and rootFits counts the others.
 	misfits  []string
 	rootFits int
-	// large holds, by path, what the large directories hold for those that lie in them.
+	// large caches, by path, what each large directory gives its children's surroundings.
 	large map[string]surroundings
 
 	child    partition.Prefix
@@ -140,13 +141,18 @@ func (t *tree) enter(b *branch, entry Entry) bool {
 
 // reportCopy reports whether the directory is a writer's working copy of another, which is never a partition.
 func (t *tree) reportCopy(b *branch, entry Entry) bool {
-	original, w := originalOf(entry.Name)
-	if w == nil {
+	copied, is := writers.CopyOf(entry.Name)
+	if !is {
 		return false
 	}
-	fits, _ := t.rules.layout.Enter(&t.child, b.prefix, original)
+	fits, _ := t.rules.layout.Enter(&t.child, b.prefix, copied.Original)
 	if !partition.Hidden(entry.Name) && (!fits || t.scope.admitsDirectory(t.child)) {
-		t.report(b, entry, w.copies.reason, fmt.Sprintf("no query reads it: it is %s's working copy of %s; if that job has ended, run it again", w.writer, original))
+		reason := ReasonStray
+		if copied.InValue {
+			reason = ReasonBadValue
+		}
+		t.report(b, entry, reason, fmt.Sprintf(
+			"no query reads it: it is %s's working copy of %s; if that job has ended, run it again", copied.Writer, copied.Original))
 	}
 	return true
 }
@@ -177,7 +183,7 @@ func (t *tree) newDirectory(b *branch, entry Entry) directory {
 	d := directory{parent: b, path: joinPath(b.path, entry.Name), modified: entry.Modified.UnixMicro()}
 	t.identity = t.rules.schema.AppendIdentity(t.identity[:0], t.child.Values)
 	if string(t.identity) != d.path {
-		d.spelling = &spelling{identity: string(t.identity)}
+		d.naming = &naming{identity: string(t.identity)}
 	}
 	return d
 }
