@@ -44,6 +44,7 @@ linters:
           allow:
             - $gostd
             - golang.org/x/sync
+            - github.com/dustin/go-humanize/english
             - github.com/hivereconcile/hive-reconcile/internal/domain
         beside-the-core:
           files: ["${config-path}/internal/client/**", "!$test"]

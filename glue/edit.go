@@ -9,6 +9,7 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -33,7 +34,7 @@ func (c *Catalog) fetchInputs(ctx context.Context, table reconcile.Table, names 
 	return h, inputs, nil
 }
 
-// Relocate points registered partitions at other locations, and keeps all else about them.
+// Relocate points registered partitions at other locations, and keeps all else about them but statistics of other files.
 func (c *Catalog) Relocate(ctx context.Context, table reconcile.Table, moves []reconcile.Change) error {
 	names := make([]string, len(moves))
 	for i, move := range moves {
@@ -58,7 +59,7 @@ func (c *Catalog) Relocate(ctx context.Context, table reconcile.Table, moves []r
 		}
 		storage := *cmp.Or(input.StorageDescriptor, h.storage)
 		storage.Location = &move.Location
-		input.StorageDescriptor = &storage
+		input.StorageDescriptor, input.Parameters = &storage, hive.ForFiles(input.Parameters, move.Files, move.Bytes)
 		items = append(items, input.Values)
 		updates = append(updates, types.BatchUpdatePartitionRequestEntry{PartitionValueList: input.Values, PartitionInput: input})
 	}
@@ -74,7 +75,7 @@ func (c *Catalog) Relocate(ctx context.Context, table reconcile.Table, moves []r
 		}
 		return errs, nil
 	})
-	return o.partialErr()
+	return partialErr(o.changed, o.err())
 }
 
 // Copy registers the name to with all that from has: location, parameters and format. It succeeds if to exists.

@@ -107,12 +107,12 @@ func (o *outcome) err() error {
 	return o.failure
 }
 
-// partialErr is err for a caller that is not told what went through, to whom "not applied" would mean none of it.
-func (o *outcome) partialErr() error {
-	if len(o.changed) > 0 && errors.Is(o.failure, reconcile.ErrNotApplied) {
-		return errors.New(o.failure.Error())
+// partialErr is the error for a caller that is not told what went through, to whom "not applied" would mean none of it.
+func partialErr(changed []string, err error) error {
+	if len(changed) > 0 && errors.Is(err, reconcile.ErrNotApplied) {
+		return errors.New(err.Error())
 	}
-	return o.err()
+	return err
 }
 
 // batchCall sends the items of a change from one index up to another, and returns the errors of single items.
@@ -169,12 +169,8 @@ func (c *Catalog) Add(ctx context.Context, table reconcile.Table, partitions []r
 			refused[p.Name] = err
 			continue
 		}
-		storage := *h.storage
-		storage.Location, storage.AdditionalLocations = &p.Location, nil
 		given[h.nameOf(p.Values)] = p.Name
-		inputs = append(inputs, types.PartitionInput{Values: p.Values, StorageDescriptor: &storage, Parameters: map[string]string{
-			"numFiles": strconv.Itoa(p.Files), "totalSize": strconv.FormatInt(p.Bytes, 10),
-		}})
+		inputs = append(inputs, h.newInput(p))
 	}
 	c.create(ctx, o, inputs)
 	for name, why := range o.rejections {
@@ -187,11 +183,27 @@ func (c *Catalog) Add(ctx context.Context, table reconcile.Table, partitions []r
 	return o.changed, o.err()
 }
 
+func (h handle) newInput(p reconcile.NewPartition) types.PartitionInput {
+	if d := p.Descriptor; d != nil {
+		return types.PartitionInput{Values: p.Values, StorageDescriptor: storageOf(d, p.Location), Parameters: d.Parameters}
+	}
+	storage := *h.storage
+	storage.Location, storage.AdditionalLocations = &p.Location, nil
+	return types.PartitionInput{Values: p.Values, StorageDescriptor: &storage, Parameters: map[string]string{
+		"numFiles": strconv.Itoa(p.Files), "totalSize": strconv.FormatInt(p.Bytes, 10),
+	}}
+}
+
 // Drop implements reconcile.Catalog. Glue never deletes files.
 func (c *Catalog) Drop(ctx context.Context, table reconcile.Table, names []string) error {
+	return partialErr(c.DropAndReport(ctx, table, names))
+}
+
+// DropAndReport implements reconcile.DropReporter.
+func (c *Catalog) DropAndReport(ctx context.Context, table reconcile.Table, names []string) ([]string, error) {
 	h, err := handleOf(table)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	o := &outcome{handle: h, harmless: "EntityNotFoundException"}
 	lists := h.valueLists(names)
@@ -208,5 +220,5 @@ func (c *Catalog) Drop(ctx context.Context, table reconcile.Table, names []strin
 		}
 		return reply.Errors, nil
 	})
-	return o.partialErr()
+	return o.changed, o.err()
 }

@@ -21,9 +21,9 @@ import (
 
 // Catalog is a reconcile.Catalog that can also list tables. It is safe for concurrent use.
 type Catalog struct {
-	reader reader
-	writer writer
-	// sql is the writer if changes go by SQL, and otherwise nil.
+	reader  reader
+	changer changer
+	// sql is the changer if changes go by SQL, and otherwise nil.
 	sql      *sqlCatalog
 	services []service
 	nullName string
@@ -32,6 +32,9 @@ type Catalog struct {
 var _ interface {
 	reconcile.Catalog
 	reconcile.DropChecker
+	reconcile.MoveChecker
+	reconcile.DropReporter
+	reconcile.Describer
 	reconcile.Editor
 } = (*Catalog)(nil)
 
@@ -43,11 +46,11 @@ type reader interface {
 	tables(ctx context.Context, database string) ([]string, error)
 }
 
-type writer interface {
+type changer interface {
 	add(ctx context.Context, table reconcile.Table, partitions []reconcile.NewPartition) ([]string, error)
-	drop(ctx context.Context, table reconcile.Table, names []string) error
-	// relocate takes the new locations by name.
-	relocate(ctx context.Context, table reconcile.Table, locations map[string]string) error
+	drop(ctx context.Context, table reconcile.Table, names []string) ([]string, error)
+	// relocate takes the moves by name.
+	relocate(ctx context.Context, table reconcile.Table, moves map[string]reconcile.Change) error
 	copy(ctx context.Context, table reconcile.Table, from, to string) error
 }
 
@@ -89,7 +92,7 @@ func New(config Config) (*Catalog, error) {
 		if err != nil {
 			return nil, err
 		}
-		catalog.reader, catalog.writer, catalog.services = thrift, thrift, []service{thrift}
+		catalog.reader, catalog.changer, catalog.services = thrift, thrift, []service{thrift}
 	}
 	if config.HiveServer != "" {
 		sql, err := newSQLCatalog(config, site, credentials, limits)
@@ -100,7 +103,7 @@ func New(config Config) (*Catalog, error) {
 			catalog.reader = sql
 		}
 		sql.names = catalog.reader
-		catalog.writer, catalog.sql, catalog.services = sql, sql, append(catalog.services, sql)
+		catalog.changer, catalog.sql, catalog.services = sql, sql, append(catalog.services, sql)
 	}
 	return catalog, nil
 }
@@ -158,6 +161,9 @@ func (c *Catalog) Add(ctx context.Context, table reconcile.Table, partitions []r
 		if len(p.Values) != len(table.Keys) || slices.Contains(p.Values, "") || p.Location == "" {
 			rejections[p.Name] = errors.New("it needs a location and a value for each key")
 		}
+		if p.Descriptor != nil && c.sql != nil {
+			rejections[p.Name] = errors.New("SQL cannot give it back its format and parameters; " + hiveql.UseMetastore)
+		}
 		// The server would register, and create, a directory of another name.
 		if !utf8.ValidString(p.Name) || !utf8.ValidString(p.Location) {
 			rejections[p.Name] = fmt.Errorf("%q is not UTF-8 (rename the directory)", p.Location)
@@ -166,15 +172,21 @@ func (c *Catalog) Add(ctx context.Context, table reconcile.Table, partitions []r
 	if len(rejections) > 0 {
 		return nil, rejections
 	}
-	return c.writer.add(ctx, table, partitions)
+	return c.changer.add(ctx, table, partitions)
 }
 
 // Drop implements reconcile.Catalog. By SQL it refuses a table whose data a drop would delete.
 func (c *Catalog) Drop(ctx context.Context, table reconcile.Table, names []string) error {
+	_, err := c.DropAndReport(ctx, table, names)
+	return err
+}
+
+// DropAndReport implements reconcile.DropReporter. SQL cannot tell its own drops from those made at the same moment.
+func (c *Catalog) DropAndReport(ctx context.Context, table reconcile.Table, names []string) ([]string, error) {
 	if len(names) == 0 {
-		return nil
+		return nil, nil
 	}
-	return c.writer.drop(ctx, table, names)
+	return c.changer.drop(ctx, table, names)
 }
 
 // CheckDrops implements reconcile.DropChecker. Only SQL declines any.
@@ -182,7 +194,15 @@ func (c *Catalog) CheckDrops(ctx context.Context, table reconcile.Table, names [
 	if c.sql == nil || len(names) == 0 {
 		return nil, nil
 	}
-	return hiveql.CheckDrops(ctx, c, table, names)
+	return hiveql.Check(ctx, c, table, names, (*hiveql.Registry).UnsafeDrops)
+}
+
+// CheckMoves implements reconcile.MoveChecker. Only SQL declines any.
+func (c *Catalog) CheckMoves(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
+	if c.sql == nil || len(names) == 0 {
+		return nil, nil
+	}
+	return hiveql.Check(ctx, c, table, names, (*hiveql.Registry).UnsafeMoves)
 }
 
 // Databases lists the databases, sorted and in lower case.

@@ -18,16 +18,16 @@ import (
 
 var errNotRegistered = errors.New("it is not registered")
 
-// Relocate points registered partitions at other locations, and touches no file. The metastore's API
-// keeps all else about them; by SQL, the engine may renew their statistics. After an error, some may have moved.
+// Relocate points registered partitions at other locations, and touches no file. The metastore's API keeps all else
+// about them, but for statistics of other files; by SQL, the engine sees to those. After an error, some may have moved.
 func (c *Catalog) Relocate(ctx context.Context, table reconcile.Table, moves []reconcile.Change) error {
 	if hive.Transactional(table.Properties) {
 		return fmt.Errorf("%s: %w", table.Name, reconcile.ErrTransactional)
 	}
-	locations := make(map[string]string, len(moves))
+	byName := make(map[string]reconcile.Change, len(moves))
 	rejections := reconcile.Rejections{}
 	for _, move := range moves {
-		locations[move.Partition] = move.Location
+		byName[move.Partition] = move
 		if move.Location == "" || !utf8.ValidString(move.Location) {
 			rejections[move.Partition] = fmt.Errorf("%q is not a location in UTF-8", move.Location)
 		}
@@ -35,7 +35,7 @@ func (c *Catalog) Relocate(ctx context.Context, table reconcile.Table, moves []r
 	if len(rejections) > 0 || len(moves) == 0 {
 		return ifAny(rejections)
 	}
-	return c.writer.relocate(ctx, table, locations)
+	return c.changer.relocate(ctx, table, byName)
 }
 
 // Copy registers the name to with the location, parameters and format of from, and succeeds if to exists.
@@ -44,18 +44,19 @@ func (c *Catalog) Copy(ctx context.Context, table reconcile.Table, from, to stri
 	if hive.Transactional(table.Properties) {
 		return fmt.Errorf("%s: %w", table.Name, reconcile.ErrTransactional)
 	}
-	return c.writer.copy(ctx, table, from, to)
+	return c.changer.copy(ctx, table, from, to)
 }
 
-func (c *thriftCatalog) relocate(ctx context.Context, table reconcile.Table, locations map[string]string) error {
+func (c *thriftCatalog) relocate(ctx context.Context, table reconcile.Table, moves map[string]reconcile.Change) error {
 	database, name := splitName(table)
-	return inBatches(slices.Sorted(maps.Keys(locations)), namesPerCall, func(names []string) error {
+	return inBatches(slices.Sorted(maps.Keys(moves)), namesPerCall, func(names []string) error {
 		// Read just before each write, which replaces the whole partition.
 		stored, err := c.partitions(ctx, table, names)
 		if err != nil {
 			return notSent{err}
 		}
 		var moved []*hms.Partition
+		locations := map[string]string{}
 		rejections := reconcile.Rejections{}
 		for _, name := range names {
 			p := stored[name]
@@ -63,7 +64,9 @@ func (c *thriftCatalog) relocate(ctx context.Context, table reconcile.Table, loc
 				rejections[name] = errNotRegistered
 				continue
 			}
-			p.Sd.Location = locations[name]
+			move := moves[name]
+			p.Sd.Location, p.Parameters = move.Location, hive.ForFiles(p.Parameters, move.Files, move.Bytes)
+			locations[name] = move.Location
 			moved = append(moved, p)
 		}
 		if len(rejections) > 0 {
@@ -106,8 +109,8 @@ func (c *thriftCatalog) copy(ctx context.Context, table reconcile.Table, from, t
 	return err
 }
 
-func (c *sqlCatalog) relocate(ctx context.Context, table reconcile.Table, locations map[string]string) error {
-	names := slices.Sorted(maps.Keys(locations))
+func (c *sqlCatalog) relocate(ctx context.Context, table reconcile.Table, moves map[string]reconcile.Change) error {
+	names := slices.Sorted(maps.Keys(moves))
 	registered, err := readRegistry(ctx, c.names, table, names)
 	if err != nil {
 		return notSent{err}
@@ -125,11 +128,11 @@ func (c *sqlCatalog) relocate(ctx context.Context, table reconcile.Table, locati
 	}
 	return inBatches(names, 1, func(one []string) error {
 		name := one[0]
-		statement, err := hiveql.SetLocation(table.Name, hiveql.Partition{Name: name, Location: locations[name]})
+		statement, err := hiveql.SetLocation(table.Name, hiveql.Partition{Name: name, Location: moves[name].Location})
 		if err != nil {
 			return reconcile.Rejections{name: err}
 		}
-		err = c.change(ctx, table, map[string]string{name: locations[name]}, statement)
+		err = c.change(ctx, table, map[string]string{name: moves[name].Location}, statement)
 		if declined, ok := errors.AsType[*serverError](err); ok && errors.Is(err, reconcile.ErrRejected) {
 			return reconcile.Rejections{name: fmt.Errorf("%w (%s)", declined, useThrift)}
 		}

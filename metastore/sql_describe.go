@@ -142,6 +142,6 @@ func (d *description) table(name string) reconcile.Table {
 		SerdeProperties: d.lists["Storage Desc Params:"],
 		Created:         cmp.Or(details["CreateTime:"], details["Created Time"]),
 		Owner:           cmp.Or(details["Owner:"], details["Owner"]),
-		ReadsBySQL:      true,
+		Traits:          reconcile.CatalogTraits{DearLookups: true},
 	}
 }

@@ -50,7 +50,7 @@ Storage Desc Params:
 func TestHivesDescription(t *testing.T) {
 	d := parseDescription(rowsOf(fmt.Sprintf(hiveDescription, "/t"), true))
 	want := reconcile.Table{
-		Name: "db.t", Type: "EXTERNAL_TABLE", InputFormat: "a.TextInputFormat", Created: "Sat Aug 29 02:00:00 UTC 2020", ReadsBySQL: true,
+		Name: "db.t", Type: "EXTERNAL_TABLE", InputFormat: "a.TextInputFormat", Created: "Sat Aug 29 02:00:00 UTC 2020", Traits: reconcile.CatalogTraits{DearLookups: true},
 		Keys:            []reconcile.Key{{Name: "dt", Type: "string"}, {Name: "price", Type: "decimal(4,1)"}},
 		Properties:      map[string]string{"EXTERNAL": "TRUE", "sink.partition-commit.policy.kind": "metastore,success-file", "note": "東😀\n\"a\\b\""},
 		SerdeProperties: map[string]string{"path": "/elsewhere"},
@@ -96,7 +96,7 @@ Partition Provider|Catalog|`, false))
 	}
 	d.addProperties([][]string{{"a", "1, b=2"}})
 	want := reconcile.Table{
-		Name: "db.t", Type: "MANAGED_TABLE", InputFormat: "a.ParquetInputFormat", Created: "Sat Aug 29 02:00:00 UTC 2020", ReadsBySQL: true,
+		Name: "db.t", Type: "MANAGED_TABLE", InputFormat: "a.ParquetInputFormat", Created: "Sat Aug 29 02:00:00 UTC 2020", Traits: reconcile.CatalogTraits{DearLookups: true},
 		Keys:       []reconcile.Key{{Name: "dt", Type: "string"}},
 		Properties: map[string]string{"a": "1, b=2", "spark.sql.sources.provider": "parquet", "spark.sql.partitionProvider": "catalog"},
 	}

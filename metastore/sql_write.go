@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,19 +67,19 @@ func (c *sqlCatalog) addBatch(ctx context.Context, table reconcile.Table, locati
 	return err
 }
 
-func (c *sqlCatalog) drop(ctx context.Context, table reconcile.Table, names []string) error {
+func (c *sqlCatalog) drop(ctx context.Context, table reconcile.Table, names []string) ([]string, error) {
 	// The engine's own view, now, is what decides whether it deletes files.
 	database, name := splitName(table)
 	table, err := c.table(ctx, database, name)
 	if err != nil {
-		return notSent{err}
+		return nil, notSent{err}
 	}
 	if hive.DropDeletesData(table.Type, table.Properties) {
-		return rejectAll(names, fmt.Errorf("by SQL, a drop would delete the files of %s, which is managed or purges (%s)", table.Name, useThrift))
+		return nil, rejectAll(names, fmt.Errorf("by SQL, a drop would delete the files of %s, which is managed or purges (%s)", table.Name, useThrift))
 	}
 	registered, err := readRegistry(ctx, c, table, names)
 	if err != nil {
-		return notSent{err}
+		return nil, notSent{err}
 	}
 	rejections := reconcile.Rejections{}
 	for name, why := range registered.UnsafeDrops(names) {
@@ -86,27 +87,28 @@ func (c *sqlCatalog) drop(ctx context.Context, table reconcile.Table, names []st
 	}
 	present := registered.SpellingsOf(names)
 	if len(rejections) > 0 || len(present) == 0 {
-		return ifAny(rejections)
+		return nil, ifAny(rejections)
 	}
-	err = inBatches(present, hiveql.BatchSize, func(batch []string) error {
+	failure := inBatches(present, hiveql.BatchSize, func(batch []string) error {
 		statement, err := hiveql.Drop(table.Name, batch)
 		if err != nil {
 			return fmt.Errorf("%w: %w", reconcile.ErrRejected, err)
 		}
 		return c.change(ctx, table, nil, statement)
 	})
-	if err != nil {
-		return err
-	}
-	// IF EXISTS is silent when an engine respells a value and finds nothing.
+	// A statement that fails may have dropped some, and IF EXISTS is silent when an engine respells a value and finds nothing.
 	left, err := readRegistry(ctx, c, table, names)
 	if err != nil {
-		return err
+		// Not wrapped, since the kind of either error would promise that nothing was dropped.
+		return nil, errors.New(cmp.Or(failure, err).Error())
 	}
+	var dropped []string
 	for _, name := range names {
 		if spelling := registered.Spelling(name); left.Has(spelling) {
 			rejections[name] = fmt.Errorf("the engine finds no partition by the spelling %s (%s)", spelling, useThrift)
+		} else if spelling != "" {
+			dropped = append(dropped, name)
 		}
 	}
-	return ifAny(rejections)
+	return dropped, cmp.Or(failure, ifAny(rejections))
 }

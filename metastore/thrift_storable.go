@@ -128,7 +128,7 @@ func (c *thriftCatalog) addGroup(ctx context.Context, table reconcile.Table, r r
 		return nil, readErr
 	case mangled && len(added) > 0:
 		// Engines would read its ? as a pattern, and so count other directories twice.
-		if err := c.dropNames(ctx, table, added); err != nil {
+		if _, err := c.dropNames(ctx, table, added); err != nil {
 			unstorable = fmt.Errorf("%w; drop by hand the partition that it stored with ? instead, as we could not: %w", unstorable, err)
 		}
 		return nil, rejectAll(names, unstorable)

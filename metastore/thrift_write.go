@@ -31,6 +31,9 @@ func (c *thriftCatalog) add(ctx context.Context, table reconcile.Table, partitio
 		if !c.statistics || strings.EqualFold(table.Properties[noStatistics], "true") {
 			byName[p.Name].Parameters = nil
 		}
+		if d := p.Descriptor; d != nil {
+			byName[p.Name].Sd, byName[p.Name].Parameters = storageOf(d, p.Location), d.Parameters
+		}
 	}
 	return c.addByRisk(ctx, table, byName)
 }
@@ -84,26 +87,36 @@ func newPartition(table *hms.Table, p reconcile.NewPartition) *hms.Partition {
 	return result
 }
 
-func (c *thriftCatalog) drop(ctx context.Context, table reconcile.Table, names []string) error {
+func (c *thriftCatalog) drop(ctx context.Context, table reconcile.Table, names []string) ([]string, error) {
 	// Only names that read back exactly are sent: a collation may equate others with them.
 	registered, err := c.locations(ctx, table, names)
 	if err != nil {
-		return notSent{err}
+		return nil, notSent{err}
 	}
-	err = c.dropNames(ctx, table, slices.Sorted(maps.Keys(registered)))
-	return changeError(table, registered, c.ifTableIsGone(ctx, table, err))
+	dropped, err := c.dropNames(ctx, table, slices.Sorted(maps.Keys(registered)))
+	return dropped, changeError(table, registered, c.ifTableIsGone(ctx, table, err))
 }
 
-func (c *thriftCatalog) dropNames(ctx context.Context, table reconcile.Table, names []string) error {
-	return withinLimit(names, func(chunk []string) error {
+// dropNames returns the names that the server says it dropped.
+func (c *thriftCatalog) dropNames(ctx context.Context, table reconcile.Table, names []string) (dropped []string, err error) {
+	err = withinLimit(names, func(chunk []string) error {
 		request := hms.NewDropPartitionsRequest()
 		request.DbName, request.TblName = splitName(table)
 		request.Parts = &hms.RequestPartsSpec{Names: chunk}
-		request.DeleteData, request.IfExists, request.NeedResult_ = new(false), true, false
+		request.DeleteData, request.IfExists, request.NeedResult_ = new(false), true, true
 		return write(ctx, c.pool, func(session *thriftSession) error {
 			request.CatName = session.catalog
-			_, err := session.api.DropPartitionsReq(ctx, request)
-			return thriftError(err)
+			result, err := session.api.DropPartitionsReq(ctx, request)
+			if err == nil && result == nil {
+				return errors.New("the metastore's reply does not say what it dropped")
+			} else if err != nil {
+				return thriftError(err)
+			}
+			for _, p := range result.Partitions {
+				dropped = append(dropped, partitionName(keyNames(table), p))
+			}
+			return nil
 		})
 	})
+	return dropped, err
 }

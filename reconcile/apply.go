@@ -5,187 +5,216 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
 )
 
-const (
-	// Markers and drops go in small batches, so that their facts stay fresh to the last.
-	markBatchSize = 100
-	dropBatchSize = 25
-	// revivingBatchSize is for markers that would bring back a directory that has just been removed.
-	revivingBatchSize = 10
+// smallBatch is the size for changes to registered partitions, so that their facts stay fresh to the last.
+const smallBatch = 25
 
-	removedDuringRun = "the directory was removed during the run"
-)
+// applier takes the steps of a plan, whoever made it, and records what becomes of each.
+type applier struct {
+	catalog Catalog
+	storage Storage
+	clock   clock
+	options Options
+	reader  *reader
+	rules   *rules
+	plan    *plan
+	ledger  *ledger
 
-// writer makes every change, whoever asks for it.
-type writer struct {
-	*run
-	// refuse says why the table, read again, may no longer be changed.
-	refuse func(Table) error
-	// registered says, by identity, what became of the partitions that were dealt with.
-	registered map[string]bool
-	// rereadTime is what reading the names again has cost so far.
-	rereadTime time.Duration
-	// markerOutage is why no further marker is tried.
-	markerOutage error
+	// table is as the last second look read it.
+	table Table
+	// These are what the second looks have read for the batch in hand.
+	registrations map[string]registration
+	directories   map[*step]*directory
+	descriptors   map[string]Descriptor
+	// storageOutage is why no further file is tried.
+	storageOutage error
 }
 
-func (r *run) apply(ctx context.Context, p *plan) error {
-	w := &writer{run: r, refuse: r.rules.refuseChanged, registered: map[string]bool{}}
-	defer func() { w.options.Memory.learn(w.table, w.registered, w.now()) }()
-	if err := w.commitAll(ctx, p.commits); err != nil {
-		return err
+func newApplier(q request, r *reader, p *plan) *applier {
+	return &applier{
+		catalog: q.catalog, storage: q.storage, clock: q.clock, options: q.options,
+		reader: r, rules: r.rules, plan: p, ledger: newLedger(p.steps), table: r.table,
+		registrations: map[string]registration{}, directories: map[*step]*directory{}, descriptors: map[string]Descriptor{},
 	}
-	return w.dropDangling(ctx, p.drops)
 }
 
-func (w *writer) batchSize() int {
-	size := cmp.Or(w.options.BatchSize, defaultBatchSize)
-	return min(size, cmp.Or(w.table.Traits.LargestBatch, size))
-}
-
-// inBatches heeds Stop between two batches, and never inside one.
-func inBatches[T any](w *writer, items []T, size int, do func([]T) error) error {
-	for batch := range slices.Chunk(items, size) {
-		if stop.Asked(w.options.Stop) {
-			return errStopped
+func (a *applier) apply(ctx context.Context) error {
+	for steps := a.plan.steps; len(steps) > 0; {
+		isCommit := steps[0].kind == stepAdd || steps[0].kind == stepMark
+		end := slices.IndexFunc(steps, func(s *step) bool { return (s.kind == stepAdd || s.kind == stepMark) != isCommit })
+		if end < 0 {
+			end = len(steps)
 		}
-		if err := do(batch); err != nil {
+		take := a.changeAll
+		if isCommit {
+			take = a.commitAll
+		}
+		if err := take(ctx, steps[:end]); err != nil {
 			return err
 		}
+		steps = steps[end:]
 	}
 	return nil
 }
 
-func (w *writer) pause(ctx context.Context, length time.Duration) error {
+// changeAll takes the steps that concern registered partitions.
+func (a *applier) changeAll(ctx context.Context, steps []*step) error {
+	if slices.ContainsFunc(steps, func(s *step) bool { return s.mayFlicker }) {
+		if err := a.pause(ctx, arrivalWait); err != nil {
+			return err
+		}
+	}
+	change := map[stepKind]func(context.Context, []*step) error{
+		stepHold: a.createFiles, stepDrop: a.drop, stepRelocate: a.relocate, stepRename: a.rename,
+	}
+	for len(steps) > 0 {
+		batch := nextBatch(steps, min(a.batchSize(), smallBatch))
+		if err := a.startBatch(); err != nil {
+			return err
+		}
+		allowed, err := a.secondLook(ctx, batch)
+		if err != nil {
+			return err
+		}
+		if err := change[batch[0].kind](ctx, allowed); err != nil {
+			return err
+		}
+		steps = steps[len(batch):]
+	}
+	return nil
+}
+
+func (a *applier) batchSize() int {
+	size := cmp.Or(a.options.BatchSize, DefaultBatchSize)
+	return min(size, cmp.Or(a.table.Traits.LargestBatch, size))
+}
+
+// startBatch honours Stop, which never ends a batch in flight.
+func (a *applier) startBatch() error {
+	clear(a.registrations)
+	clear(a.directories)
+	clear(a.descriptors)
+	if stop.Asked(a.options.Stop) {
+		return errStopped
+	}
+	return nil
+}
+
+func (a *applier) pause(ctx context.Context, length time.Duration) error {
 	select {
-	case <-w.after(length):
+	case <-a.clock.after(length):
 		return nil
-	case <-w.options.Stop:
+	case <-a.options.Stop:
 		return errStopped
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-func inOrder[T any](byName map[string]T, names []string) []T {
-	picked := make([]T, len(names))
-	for i, name := range names {
-		picked[i] = byName[name]
-	}
-	return picked
+// secondLook returns the steps that are still allowed, and settles the others.
+func (a *applier) secondLook(ctx context.Context, steps []*step) ([]*step, error) {
+	e, err := a.lookAgain(ctx, a.ready(steps), a.reader.examine)
+	a.settleAll(e.declined)
+	return e.allowed, err
 }
 
-// toMark picks the commits whose partition stands at its directory and lacks only the marker.
-func toMark(commits []*commit) []*commit {
-	return filtered(commits, func(c *commit) bool { return c.mark && !c.add })
-}
-
-func (w *writer) markAll(ctx context.Context, commits []*commit) error {
-	size := markBatchSize
-	if w.storageTraits(w.rules.root).NoEmptyDirectories {
-		size = revivingBatchSize
-	}
-	for batch := range slices.Chunk(commits, size) {
-		if err := w.recheckMarks(ctx, batch); err != nil {
-			return err
-		}
-		for _, c := range toMark(batch) {
-			if err := w.mark(ctx, c.directory); err != nil {
-				return err
+// ready returns the steps that are pending and have all that they need. It leaves those whose need failed.
+func (a *applier) ready(steps []*step) []*step {
+	return filtered(steps, func(s *step) bool {
+		for _, need := range s.needs {
+			if o := a.ledger.of(need); !o.stands() {
+				a.settle(s, o.unmet())
 			}
 		}
-	}
-	return nil
-}
-
-func (w *writer) mark(ctx context.Context, d *directory) error {
-	location := w.rules.markerLocation(d)
-	err, tried := w.markerOutage, w.markerOutage == nil
-	if tried {
-		err = w.storage.CreateEmpty(ctx, location)
-	}
-	switch {
-	case err == nil:
-		w.ledger.Marked = append(w.ledger.Marked, location)
-		w.emit(Event{Kind: EventMarked, Partition: d.name, Location: location})
-	case errors.Is(err, fs.ErrExist):
-	case notFound(err):
-		w.ledger.note(w.rules.unmarkedFinding(d, removedDuringRun))
-	case ctx.Err() != nil:
-		return fmt.Errorf("write %s: %w", location, ctx.Err())
-	case tried && errors.Is(err, ErrUnavailable):
-		// It may be only the reply that was lost.
-		w.markerOutage = err
-		w.ledger.failedMarkers++
-		w.ledger.note(d.finding(ReasonUnmarked, fmt.Sprintf("%s may not have been written: %v", w.rules.sink.Marker, err)))
-	default:
-		w.ledger.failedMarkers++
-		w.ledger.note(w.rules.unmarkedFinding(d, err.Error()))
-	}
-	return nil
-}
-
-func (w *writer) dropDangling(ctx context.Context, drops []drop) error {
-	// Where a directory goes with its last file, one in mid-overwrite looks gone for a moment.
-	if slices.ContainsFunc(drops, func(d drop) bool { return d.at.traits.NoEmptyDirectories }) {
-		if err := w.pause(ctx, arrivalWait); err != nil {
-			return err
-		}
-	}
-	return inBatches(w, drops, min(w.batchSize(), dropBatchSize), func(batch []drop) error {
-		return w.drop(ctx, batch, w.recheckDrops, func(d drop) {
-			w.registered[w.rules.identityOf(d.name)] = false
-			w.recordDrop(d)
-		})
+		return a.ledger.of(s).fate == pending
 	})
 }
 
-// drop unregisters the partitions that recheck allows, and asks it again before each resend.
-func (w *writer) drop(ctx context.Context, batch []drop, recheck func(context.Context, []drop) ([]drop, error), done func(drop)) error {
-	byName := map[string]drop{}
-	for _, d := range batch {
-		byName[d.name] = d
+type examiner func(ctx context.Context, table Table, steps []*step) (*examination, error)
+
+// lookAgain reads the table, and then has the steps examined. With an error, the examination is empty.
+func (a *applier) lookAgain(ctx context.Context, steps []*step, examine examiner) (*examination, error) {
+	if len(steps) == 0 {
+		return &examination{look: look{listedAt: a.clock.now()}}, nil
 	}
-	recheckNames := func(names []string) ([]string, error) {
-		allowed, err := recheck(ctx, inOrder(byName, names))
-		return dropNames(allowed), err
+	if err := a.checkTable(ctx, steps); err != nil {
+		return &examination{}, err
 	}
-	names, err := recheckNames(dropNames(batch))
+	e, err := examine(ctx, a.table, steps)
 	if err != nil {
-		return err
+		return &examination{}, err
 	}
-	return w.submit(ctx, names, write{
-		send:    allOrNothing(func(names []string) error { return w.catalog.Drop(ctx, w.table, names) }),
-		recheck: recheckNames,
-		shows:   func(_ string, at registration) bool { return at.absent },
-		record: func(name string, o outcome) {
-			if o.rejection != nil {
-				w.ledger.note(byName[name].finding(ReasonRejected, o.rejection.Error()))
-			} else if o.ours {
-				done(byName[name])
-			}
-		},
-		piecemeal: true,
-	})
+	maps.Copy(a.registrations, e.registrations)
+	maps.Copy(a.directories, e.directories)
+	maps.Copy(a.descriptors, e.descriptors)
+	return e, nil
 }
 
-// allOrNothing suits a call that does not say which of its changes it made before it failed.
-func allOrNothing(call func(names []string) error) func([]string) ([]string, error) {
-	return func(names []string) ([]string, error) {
-		if err := call(names); err != nil {
-			return nil, err
-		}
-		return names, nil
+// checkTable stops a call whose table is no longer the one that it planned for.
+func (a *applier) checkTable(ctx context.Context, steps []*step) error {
+	table, err := a.catalog.Table(ctx, a.table.Name)
+	if err != nil {
+		return fmt.Errorf("read the table again before writing: %w", err)
 	}
+	switch refused := cmp.Or(a.rules.refuseChanged(table), refuseSteps(table, steps)); {
+	case table.Created != a.table.Created:
+		return errors.New("the table was dropped and created again during the run; run again")
+	case tableRoot(table) != tableRoot(a.table):
+		return fmt.Errorf("the table was moved to %s during the run; run again", tableRoot(table))
+	case refused != nil:
+		// Not wrapped: a refusal promises that nothing was written.
+		return errors.New("the table changed during the run: " + refused.Error())
+	}
+	a.table = table
+	return nil
 }
 
-func (w *writer) recordDrop(d drop) {
-	w.ledger.Dropped = append(w.ledger.Dropped, d.change())
-	w.emit(Event{Kind: EventDropped, Partition: d.name, Location: d.at.location})
+// edit is what taking the step would change, by the latest facts.
+func (a *applier) edit(s *step) *Edit {
+	e := s.edit(a.directories[s])
+	if descriptor := a.descriptor(s); descriptor != nil && s.kind == stepDrop {
+		e.From.Descriptor = descriptor.withoutPasswords()
+	}
+	return &e
+}
+
+// descriptor is that of the step's partition, or nil if it was not read.
+func (a *applier) descriptor(s *step) *Descriptor {
+	if descriptor, known := a.descriptors[s.from.name]; known {
+		return &descriptor
+	}
+	return nil
+}
+
+var eventKinds = map[stepKind]EventKind{
+	stepAdd: EventAdded, stepMark: EventMarked, stepDrop: EventDropped, stepHold: EventHeld, stepRelocate: EventEdited,
+}
+
+// settle ends a step, and announces it if it is done.
+func (a *applier) settle(s *step, v verdict) {
+	var made *Edit
+	if v.fate == done {
+		made = a.edit(s)
+	}
+	a.ledger.update(s, func(o *outcome) { o.verdict, o.made, o.inDoubt = v, cmp.Or(made, o.made), nil })
+	if made == nil {
+		return
+	}
+	event := Event{Kind: eventKinds[s.kind], Partition: s.name(), Location: cmp.Or(s.file, s.to.location, s.from.location)}
+	if s.takesBack != nil {
+		event.Kind = EventTakenBack
+	}
+	a.options.emit(event)
+}
+
+func (a *applier) settleAll(outcomes []outcome) {
+	for _, o := range outcomes {
+		a.settle(o.step, o.verdict)
+	}
 }

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 )
 
 const (
 	// factLife is how old the listing behind an add may be.
 	factLife = 2 * time.Second
-	// smallestBatch is listed in one round of calls, so a smaller batch would have no younger facts.
+	// smallestBatch is listed in one round of calls, so a smaller one would have no younger facts.
 	smallestBatch = 8
 	// arrivalWait is the head start of a writer that renames a directory into place and then registers it.
 	arrivalWait = 5 * time.Second
@@ -19,172 +19,148 @@ const (
 
 // commitAll registers oldest first and marks after each batch, so that no marker precedes its partition.
 // A batch is only as large as can be listed within factLife.
-func (w *writer) commitAll(ctx context.Context, commits []*commit) error {
-	if err := w.awaitWriter(ctx, toAdd(commits)); err != nil {
+func (a *applier) commitAll(ctx context.Context, steps []*step) error {
+	if err := a.yieldToWriter(ctx, ofKind(steps, stepAdd)); err != nil {
 		return err
 	}
-	size := w.fitting(len(w.facts.candidates), w.facts.listingTime)
-	for len(commits) > 0 {
-		if stop.Asked(w.options.Stop) {
-			return errStopped
+	size := a.fitting(a.reader.pace.directories, a.reader.pace.took)
+	for len(steps) > 0 {
+		if err := a.startBatch(); err != nil {
+			return err
 		}
-		batch := commits[:min(size, len(commits))]
-		adds := toAdd(batch)
-		listedAt, err := w.recheckAdds(ctx, adds)
+		batch := firstDirectories(steps, size)
+		adds := a.ready(ofKind(batch, stepAdd))
+		e, err := a.lookAgain(ctx, adds, a.reader.examine)
 		if err != nil {
 			return err
 		}
-		size = w.fitting(len(adds), w.now().Sub(listedAt))
-		if w.stale(listedAt) && size < len(adds) {
+		a.settleAll(e.declined)
+		size = a.fitting(len(adds), a.clock.now().Sub(e.listedAt))
+		if a.tooOld(e.listedAt) && size < len(adds) {
 			continue
 		}
-		if err := w.register(ctx, toAdd(batch), listedAt); err != nil {
+		if err := a.add(ctx, e.allowed, e.listedAt); err != nil {
 			return err
 		}
-		if err := w.markAll(ctx, toMark(batch)); err != nil {
+		if err := a.markAll(ctx, ofKind(batch, stepMark)); err != nil {
 			return err
 		}
-		commits = commits[len(batch):]
+		steps = steps[len(batch):]
 	}
 	return nil
 }
 
-// fitting is how many directories can be listed in half of factLife, if n took so long.
-func (w *writer) fitting(n int, took time.Duration) int {
-	if took <= 0 || n == 0 {
-		return w.batchSize()
+// firstDirectories returns the steps of the first n directories.
+func firstDirectories(steps []*step, n int) []*step {
+	for i, s := range steps {
+		if i == 0 || s.directory != steps[i-1].directory {
+			n--
+		}
+		if n < 0 {
+			return steps[:i]
+		}
 	}
-	return min(w.batchSize(), max(smallestBatch, int(int64(n)*int64(factLife/2)/int64(took))))
+	return steps
 }
 
-func toAdd(commits []*commit) []*commit {
-	return filtered(commits, func(c *commit) bool { return c.add })
+// fitting is how many directories can be listed in half of factLife, if n took so long.
+func (a *applier) fitting(n int, took time.Duration) int {
+	if took <= 0 || n == 0 {
+		return a.batchSize()
+	}
+	return min(a.batchSize(), max(smallestBatch, int(int64(n)*int64(factLife/2)/int64(took))))
 }
 
-// awaitWriter lets the writer of a directory that has only just arrived register it first. Trino fails an insert whose partition we added.
-func (w *writer) awaitWriter(ctx context.Context, adds []*commit) error {
-	if len(adds) == 0 || w.options.Force {
+func (a *applier) tooOld(readAt time.Time) bool { return a.clock.now().Sub(readAt) > factLife }
+
+// yieldToWriter lets the writer of a directory that has only just arrived register it first.
+// Trino fails an insert whose partition we added.
+func (a *applier) yieldToWriter(ctx context.Context, adds []*step) error {
+	if len(adds) == 0 || a.options.Force {
 		return nil
 	}
 	// A rename moves only the time of the parent.
-	arrived := w.directoryTime(ctx, w.rules.root)
-	for _, c := range adds {
-		arrived = latest(arrived, latest(c.parent.changed, c.inside.lastWrite))
+	arrived := a.reader.directoryTime(ctx, a.rules.root)
+	for _, s := range adds {
+		arrived = latest(arrived, s.directory.lastChange())
 	}
-	rest := min(arrived.Add(arrivalWait).Sub(w.now()), arrivalWait)
+	rest := min(arrived.Add(arrivalWait).Sub(a.clock.now()), arrivalWait)
 	if rest <= 0 {
 		return nil
 	}
-	if err := w.pause(ctx, rest); err != nil {
+	if err := a.pause(ctx, rest); err != nil {
 		return err
 	}
-	return w.rereadNames(ctx, adds)
-}
-
-// register adds the partitions. A commit keeps its add if that did not come about.
-func (w *writer) register(ctx context.Context, adds []*commit, listedAt time.Time) error {
-	byName := map[string]*commit{}
-	for _, c := range adds {
-		byName[c.name] = c
-	}
-	before := len(w.ledger.Added)
-	err := w.submit(ctx, commitNames(adds), write{
-		send: func(names []string) ([]string, error) {
-			partitions := make([]NewPartition, len(names))
-			for i, c := range inOrder(byName, names) {
-				partitions[i] = NewPartition{Name: c.name, Values: c.values, Location: c.location,
-					Files: c.inside.files, ErasureCodedFiles: c.inside.erasureCodedFiles, Bytes: c.inside.bytes}
-			}
-			return w.catalog.Add(ctx, w.table, partitions)
-		},
-		recheck: func(names []string) ([]string, error) {
-			if !w.stale(listedAt) {
-				return names, w.recheckTable(ctx)
-			}
-			commits := inOrder(byName, names)
-			_, err := w.recheckAdds(ctx, commits)
-			return commitNames(toAdd(commits)), err
-		},
-		shows:      func(_ string, at registration) bool { return !at.absent },
-		record:     func(name string, o outcome) { w.recordAdd(byName[name], o) },
-		sideBySide: !w.table.traits().OneWriteAtATime,
-	})
-	ours := filtered(adds, func(c *commit) bool { return c.ours })
+	e, err := a.reader.examineNames(ctx, a.table, a.ready(adds))
 	if err == nil {
-		err = w.takeBackVanished(ctx, ours)
-	}
-	// Calls may end in any order, and the report is oldest first.
-	w.ledger.Added = w.ledger.Added[:before]
-	for _, c := range ours {
-		if c.ours {
-			w.ledger.Added = append(w.ledger.Added, c.change())
-		}
+		a.settleAll(e.declined)
 	}
 	return err
 }
 
-func commitNames(commits []*commit) []string {
-	names := make([]string, len(commits))
-	for i, c := range commits {
-		names[i] = c.name
+func (a *applier) add(ctx context.Context, adds []*step, listedAt time.Time) error {
+	err := a.submit(ctx, adds, write{
+		name: (*step).name,
+		send: func(steps []*step) ([]string, error) {
+			return a.catalog.Add(ctx, a.table, mapped(steps, func(s *step) NewPartition {
+				return a.newPartition(s, s.to.name, s.descriptor)
+			}))
+		},
+		lookAgain: func(steps []*step) (*examination, error) {
+			if !a.tooOld(listedAt) {
+				return &examination{allowed: steps}, a.checkTable(ctx, steps)
+			}
+			return a.lookAgain(ctx, steps, a.reader.examine)
+		},
+		judge:      judgeAdded,
+		settle:     a.settle,
+		sideBySide: !a.table.Traits.OneWriteAtATime,
+	})
+	if err != nil {
+		return err
 	}
-	return names
+	return a.takeBackVanished(ctx, filtered(adds, func(s *step) bool { return a.ledger.of(s).fate == done }))
 }
 
-func (w *writer) recordAdd(c *commit, o outcome) {
-	if o.rejection != nil {
-		w.ledger.note(Finding{Reason: ReasonRejected, Path: c.path, Partition: c.name, Detail: o.rejection.Error()})
-		return
+// newPartition registers the step's directory under the name, in the table's format if there is no descriptor.
+func (a *applier) newPartition(s *step, name string, descriptor *Descriptor) NewPartition {
+	inside := a.directories[s].inside
+	p := NewPartition{
+		Name: name, Values: a.rules.valuesOf(name), Location: s.to.location,
+		Files: inside.files, ErasureCodedFiles: inside.erasureCodedFiles, Bytes: inside.bytes,
 	}
-	c.add, w.registered[c.identity()] = false, true
-	switch {
-	case o.seen != nil && o.seen.canonical != w.rules.canonical(c.path):
-		c.mark = false
-		w.ledger.byOthers++
-		w.ledger.note(conflictFinding(c.path, c.name, registeredElsewhere(o.seen.location)))
-		return
-	case o.ours:
-		c.ours = true
-		w.ledger.Added = append(w.ledger.Added, c.change())
-		w.emit(Event{Kind: EventAdded, Partition: c.name, Location: c.location})
-	default:
-		w.ledger.byOthers++
-		w.facts.addedByOthers = append(w.facts.addedByOthers, c.change())
+	if descriptor != nil {
+		p.Descriptor = new(*descriptor)
+		p.Descriptor.Parameters = hive.ForFiles(descriptor.Parameters, inside.files, inside.bytes)
 	}
-	w.ledger.note(c.notes...)
+	return p
 }
 
 // takeBackVanished drops each add whose directory went just before it: the metastore has then made an empty one.
-func (w *writer) takeBackVanished(ctx context.Context, added []*commit) error {
-	byLocation, byName := map[string]*commit{}, map[string]*commit{}
-	locations := make([]string, len(added))
-	for i, c := range added {
-		locations[i], byLocation[c.location], byName[c.name] = c.location, c, c
-	}
-	var drops []drop
-	err := w.walk(ctx, w.storage.Walk, locations, func(location string, entries []Entry, err error) []string {
-		c := byLocation[location]
-		if notFound(err) || err == nil && len(entries) == 0 && c.inside.hasEntries {
-			c.mark = false
-			drops = append(drops, drop{name: c.name, path: c.path, at: registration{location: location}})
-		}
-		return nil
-	})
-	if err != nil || len(drops) == 0 {
+func (a *applier) takeBackVanished(ctx context.Context, added []*step) error {
+	entries, err := a.reader.countEntries(ctx, mapped(added, func(s *step) string { return s.to.location }))
+	if err != nil {
 		return err
 	}
-	const vanished = "its directory was removed as it was being registered, "
-	if w.table.traits().DropDeletesData {
-		for _, d := range drops {
-			w.ledger.note(d.finding(ReasonEmpty, vanished+"and by SQL the add cannot be taken back safely; drop the partition by hand"))
+	var drops []*step
+	for _, add := range added {
+		if !vanished(a.directories[add], entries, add.to.location) {
+			continue
 		}
-		return nil
+		drop, findings := takeBack(add, a.table.Traits)
+		a.ledger.update(add, func(o *outcome) { o.vanished, o.findings = true, findings })
+		if drop != nil {
+			drops = append(drops, drop)
+		}
 	}
-	slices.SortFunc(drops, byDropName)
-	return w.drop(ctx, drops, w.recheckUnchanged, func(d drop) {
-		c := byName[d.name]
-		c.ours, w.registered[c.identity()] = false, false
-		w.ledger.note(d.finding(ReasonTakenBack, vanished+"so the add was taken back; the metastore may have left an empty directory"))
-		w.emit(Event{Kind: EventTakenBack, Partition: d.name, Location: c.location})
-	})
+	for batch := range slices.Chunk(drops, smallBatch) {
+		allowed, err := a.secondLook(ctx, batch)
+		if err != nil {
+			return err
+		}
+		if err := a.drop(ctx, allowed); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,10 +63,28 @@ type DropChecker interface {
 	CheckDrops(ctx context.Context, table Table, names []string) (map[string]string, error)
 }
 
+// MoveChecker is a DropChecker for Editor.Relocate.
+type MoveChecker interface {
+	CheckMoves(ctx context.Context, table Table, names []string) (map[string]string, error)
+}
+
+// DropReporter is a Catalog that can tell its own drops from those of others, so that each is reported once.
+type DropReporter interface {
+	// DropAndReport is Drop that returns the names that it dropped, as Add returns those that it added.
+	DropAndReport(ctx context.Context, table Table, names []string) ([]string, error)
+}
+
+// Describer is a Catalog from which a dropped partition can be restored as it was.
+type Describer interface {
+	// Descriptors maps each of the names that is registered to what Add would need, as far as it can tell.
+	Descriptors(ctx context.Context, table Table, names []string) (map[string]Descriptor, error)
+}
+
 // Editor is a Catalog that can change a registered partition. Neither method touches a file.
 // Where it cannot do one, its error wraps errors.ErrUnsupported and ErrRejected.
 type Editor interface {
-	// Relocate points partitions at other locations, and keeps all else about them.
+	// Relocate points partitions at other locations. It keeps all else about them,
+	// but for statistics that do not fit the Files and Bytes of the move.
 	Relocate(ctx context.Context, table Table, moves []Change) error
 	// Copy registers the name to with all that from has: location, parameters and format. It succeeds if to exists.
 	Copy(ctx context.Context, table Table, from, to string) error
@@ -85,6 +104,18 @@ type CatalogTraits struct {
 	DotIsWildcard bool
 	// LargestBatch is the most partitions that one Add may carry; 0 is no limit.
 	LargestBatch int
+	// Backend names what has these limits, such as "SQL", and Alternative tells a person the way round them.
+	Backend, Alternative string
+}
+
+func (t CatalogTraits) backend() string { return cmp.Or(t.Backend, "this catalog") }
+
+// advise ends a message about one of the limits with the way round it.
+func (t CatalogTraits) advise(message string) string {
+	if t.Alternative == "" {
+		return message
+	}
+	return message + "; " + t.Alternative
 }
 
 // Table is a table's definition.
@@ -105,8 +136,6 @@ type Table struct {
 	NullName string
 	// Traits are those of the Catalog for this table.
 	Traits CatalogTraits
-	// ReadsBySQL and ChangesBySQL are short for the traits that reading and changing by SQL have.
-	ReadsBySQL, ChangesBySQL bool
 	// Handle belongs to the Catalog, which gets it back unchanged.
 	Handle any
 }
@@ -127,4 +156,6 @@ type NewPartition struct {
 	// Files and Bytes count the visible files, as Hive's own statistics do.
 	Files, ErasureCodedFiles int
 	Bytes                    int64
+	// Descriptor, if set, stands in for the table's format. A Catalog that cannot store it rejects the partition.
+	Descriptor *Descriptor
 }

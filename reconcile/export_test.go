@@ -12,15 +12,16 @@ func OnPause(ctx context.Context, during func(time.Duration)) context.Context {
 	return context.WithValue(ctx, pauseKey{}, during)
 }
 
-// RunAt is Run on a clock of the test's own.
-func RunAt(ctx context.Context, catalog Catalog, storage Storage, table string, options Options, now func() time.Time) (Result, error) {
-	r := newRun(catalog, storage, table, options)
-	r.now = now
-	r.after = func(length time.Duration) <-chan time.Time {
+func testClock(ctx context.Context, now func() time.Time) clock {
+	return clock{now, func(length time.Duration) <-chan time.Time {
 		if during, watched := ctx.Value(pauseKey{}).(func(time.Duration)); watched {
 			during(length)
 		}
 		return time.After(0)
-	}
-	return r.repair(ctx)
+	}}
+}
+
+// RunAt is Run on a clock of the test's own.
+func RunAt(ctx context.Context, catalog Catalog, storage Storage, table string, options Options, now func() time.Time) (Result, error) {
+	return request{catalog, storage, testClock(ctx, now), table, options, source{goal: repairing}}.carryOut(ctx)
 }

@@ -23,12 +23,14 @@ type contents struct {
 	err        error
 
 	hasEntries, held bool
+	// openFilesUnknown says that the storage could not show whether a file is still being written.
+	openFilesUnknown bool
 	// ownMarker is the name that we would write; marker is the newest of any marker's name.
 	ownMarker, hasMarker   bool
 	marker, lastWrite      time.Time
 	hasData, hasOwnData    bool
 	oldestData, newestData time.Time
-	// Each of these holds the first name of its kind. A future one is dated ahead of our clock.
+	// Each of these is the first name of its kind. A future one is dated ahead of our clock.
 	unfinished, partial, uncompacted, open, future string
 	// nested is the first subdirectory with data, and stranded a staging directory that has files for this one.
 	nested, stranded string
@@ -153,7 +155,7 @@ func (c *contents) addData(entry Entry, at position) {
 // dated reports whether the time of the last write is known.
 func (c *contents) dated() bool { return !c.lastWrite.IsZero() && c.future == "" }
 
-// vacant reports whether the directory is known to hold no rows, and no sign that any will come.
+// vacant reports whether the directory is known to have no rows, and no sign that any will come.
 func (c *contents) vacant() bool {
 	return c.err == nil && !c.hasData && !c.held && c.unfinished == "" && c.open == ""
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// directory is a partition's directory. A table may have millions, so it holds little until it is listed.
+// directory is a partition's directory. A table may have millions, so it keeps little until it is listed.
 type directory struct {
 	// parent is nil for a registered location that the walk did not reach.
 	parent *branch
@@ -18,7 +18,7 @@ type directory struct {
 	path string
 	// naming is nil if the path is its identity and it is not registered.
 	naming *naming
-	// modified is in microseconds, which hold any time that a file system can give.
+	// modified is in microseconds, which fit any time that a file system can give.
 	modified int64
 	*details
 }
@@ -70,10 +70,6 @@ type details struct {
 
 	inside contents
 	around surroundings
-	// overtaken says that a later partition is registered or about to be.
-	overtaken bool
-	// vouchedUntil is the time of the last commit that a later partition shows.
-	vouchedUntil time.Time
 }
 
 func (d *directory) registered() bool { return d.registeredAs() != "" }
@@ -92,6 +88,30 @@ func (d *details) timed() bool { return !d.period.End.IsZero() }
 func (d *directory) prefix(layout *partition.Layout, into *partition.Prefix) partition.Prefix {
 	_, _ = layout.Enter(into, d.parent.prefix, path.Base(d.path)) // it fitted during the walk
 	return *into
+}
+
+// copy is the directory without what a listing has found, for another listing to fill.
+func (d *directory) copy() *directory {
+	again, details := *d, *d.details
+	details.inside, details.around = contents{}, surroundings{}
+	again.details = &details
+	return &again
+}
+
+// lastChange also counts the directory's arrival, which moves only its parent's time.
+func (d *directory) lastChange() time.Time {
+	if d.parent == nil {
+		return d.inside.lastWrite
+	}
+	return latest(d.parent.changed, d.inside.lastWrite)
+}
+
+// directoryAt stands for a partition's location, wherever that is. It has yet to be listed.
+func (r *rules) directoryAt(p place) *directory {
+	return &directory{
+		path: cmp.Or(r.pathOf(p.canonical), p.location), naming: &naming{r.identityOf(p.name), p.name},
+		modified: time.Time{}.UnixMicro(), details: &details{name: p.name, location: cmp.Or(p.canonical, p.location)},
+	}
 }
 
 // describe gives the directories all details but their contents.
@@ -125,21 +145,15 @@ func (d *directory) finding(reason Reason, detail string) Finding {
 	return Finding{Reason: reason, Path: d.path, Partition: d.name, Detail: detail, LastWrite: reportable(d.inside.lastWrite)}
 }
 
-func (d *directory) change() Change {
-	return Change{Partition: d.name, Location: d.location, Files: d.inside.files, Bytes: d.inside.bytes, LastWrite: reportable(d.inside.lastWrite)}
-}
-
-// blocked says whether no rule may touch the directory, and gives the finding if there is one.
-func (d *directory) blocked() (findings []Finding, blocked bool) {
-	switch {
-	case d.around.hold != "":
-		return []Finding{heldFinding(d.around.hold, "")}, true
-	case d.around.err != nil:
-		return []Finding{unreadableFinding(d.around.unreadable, "", d.around.err)}, true
+// obstacle is the hold, or the unreadable directory, that keeps every rule from touching this one; or nil.
+func (d *directory) obstacle() *Finding {
+	switch above := d.around.obstacle(); {
+	case above != nil:
+		return above
 	case d.inside.held:
-		return []Finding{heldFinding(d.path, d.name)}, true
+		return new(heldFinding(d.path, d.name))
 	case d.inside.err != nil:
-		return []Finding{unreadableFinding(d.inside.unreadable, d.name, d.inside.err)}, true
+		return new(unreadableFinding(d.inside.unreadable, d.name, d.inside.err))
 	}
-	return nil, d.inside.gone
+	return nil
 }

@@ -54,7 +54,7 @@ func indexNames(schema *partition.Schema, names []string) ([]indexedName, error)
 // match sorts the partitions in scope by what they have.
 type match struct {
 	registered int
-	// paired have one name and one directory, and fresh one directory and no name.
+	// paired have one name and one directory, and unregistered one directory and no name.
 	paired, unregistered []*directory
 	unpaired             []unpaired
 }
@@ -138,6 +138,30 @@ func (m match) unpairedNames() (names []string) {
 		names = append(names, unpaired.names...)
 	}
 	return names
+}
+
+// namesOf returns the registered spellings of a partition in scope.
+func (m match) namesOf(identity string) []string {
+	if i, found := slices.BinarySearchFunc(m.paired, identity, func(d *directory, identity string) int {
+		return strings.Compare(d.identity(), identity)
+	}); found {
+		return []string{m.paired[i].registeredAs()}
+	}
+	if i, found := slices.BinarySearchFunc(m.unpaired, identity, func(u unpaired, identity string) int {
+		return strings.Compare(u.identity, identity)
+	}); found {
+		return m.unpaired[i].names
+	}
+	return nil
+}
+
+// pinned returns the name's values that have one spelling, and "" for the others.
+func (r *rules) pinned(name string) []string {
+	filter, err := partition.NewFilter(r.schema, nil, name)
+	if err != nil {
+		return make([]string, len(r.schema.Keys))
+	}
+	return filter.Pinned()
 }
 
 // valuesOf splits a name that indexNames has accepted.

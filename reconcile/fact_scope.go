@@ -6,23 +6,23 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// scope applies a filter, and learns from what it sees how the table spells time.
+// scope applies a filter, and learns from what it sees how the table writes days.
 type scope struct {
-	rules    *rules
-	filter   *partition.Filter
-	spelling *partition.Spelling
+	rules  *rules
+	filter *partition.Filter
+	window *partition.Window
 
 	sawTime, sawNoTime bool
 }
 
 func newScope(r *rules, filter *partition.Filter) *scope {
-	return &scope{rules: r, filter: filter, spelling: partition.NewSpelling(r.clock, filter)}
+	return &scope{rules: r, filter: filter, window: partition.NewWindow(r.clock, filter)}
 }
 
 func (s *scope) admitsDirectory(prefix partition.Prefix) bool {
 	admitted, period, timed := s.judge(prefix)
 	if timed {
-		s.spelling.Observe(prefix, period, s.rules.layout.IsLeaf(prefix))
+		s.window.Observe(prefix, period, s.rules.layout.IsLeaf(prefix))
 	}
 	return admitted
 }
@@ -30,6 +30,12 @@ func (s *scope) admitsDirectory(prefix partition.Prefix) bool {
 func (s *scope) admitsPartition(values []string) bool {
 	admitted, _, _ := s.judge(partition.Whole(values))
 	return admitted
+}
+
+// admits is admitsPartition for the judge, since it learns nothing.
+func (s *scope) admits(values []string) bool {
+	unchanged := *s
+	return unchanged.admitsPartition(values)
 }
 
 func (s *scope) judge(prefix partition.Prefix) (admitted bool, period partition.Period, timed bool) {

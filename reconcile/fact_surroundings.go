@@ -25,7 +25,7 @@ type staging struct {
 	// modified is its own time, and zero where only its contents can date it.
 	modified time.Time
 	isDir    bool
-	// scratch says that it counts only if it holds something.
+	// scratch says that it counts only if it is not empty.
 	scratch bool
 	// inside is nil until it has been listed.
 	inside *stagedFiles
@@ -35,7 +35,7 @@ type stagedFiles struct {
 	// filled is also set if it could not be read.
 	filled    bool
 	lastWrite time.Time
-	// directories are all tails of the paths that hold files: a partition's path, if a job staged files for it.
+	// directories are all tails of the paths that have files: a partition's path, if a job staged files for it.
 	directories map[string]bool
 }
 
@@ -51,7 +51,7 @@ func (s *staging) worthListing(lastWrite time.Time) bool {
 	return s.isDir && (s.modified.IsZero() || s.modified.Sub(lastWrite).Abs() < stagingLife)
 }
 
-// surroundings is what the ancestors of a directory hold.
+// surroundings is what the ancestors of a directory contain that concerns it.
 type surroundings struct {
 	// hold is the path of the highest directory with a hold.
 	hold     string
@@ -68,7 +68,7 @@ type surroundings struct {
 	newest, copy *staging
 }
 
-// surroundingsIn returns what one directory holds for those that lie in it.
+// surroundingsIn returns what one directory adds to its children's surroundings.
 func (r *rules) surroundingsIn(path, location string, entries []Entry) (s surroundings) {
 	for _, entry := range entries {
 		name := entry.Name
@@ -103,7 +103,7 @@ func (s surroundings) empty() bool {
 	return s.hold == "" && s.marker.IsZero() && len(s.stagings) == 0 && len(s.copies) == 0 && s.err == nil
 }
 
-// within adds what a higher ancestor holds. Lists are shared where they can be, since a root may have thousands.
+// within adds the surroundings that a higher ancestor gives. Lists are shared where they can be, since a root may have thousands.
 func (s surroundings) within(outer surroundings) surroundings {
 	s.hold, s.marker = cmp.Or(outer.hold, s.hold), latest(s.marker, outer.marker)
 	if outer.err != nil {
@@ -157,6 +157,17 @@ func (s *staging) newerThan(other *staging) bool {
 		return s.path < other.path
 	}
 	return mine.IsZero() || !theirs.IsZero() && mine.After(theirs)
+}
+
+// obstacle is the hold, or the unreadable ancestor, that keeps every rule from touching what lies below; or nil.
+func (s *surroundings) obstacle() *Finding {
+	switch {
+	case s.hold != "":
+		return new(heldFinding(s.hold, ""))
+	case s.err != nil:
+		return new(unreadableFinding(s.unreadable, "", s.err))
+	}
+	return nil
 }
 
 func (s *surroundings) staged(now time.Time) bool {

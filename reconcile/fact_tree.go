@@ -19,7 +19,7 @@ const maxRoom = 4096
 type branch struct {
 	path   string
 	prefix partition.Prefix
-	// around is what this directory and its ancestors hold. Most add nothing, and share their parent's.
+	// around is what this directory and its ancestors contain. Most add nothing, and share their parent's.
 	around *surroundings
 	// changed is the newest time of this directory and its ancestors below the root.
 	changed     time.Time
@@ -231,7 +231,7 @@ func (t *tree) suggest(flags string) {
 type covers struct {
 	all    []*branch
 	byPath map[string]bool
-	// byValues holds them by the identity of their leading values that are whole.
+	// byValues has them by the identity of their leading values that are whole.
 	byValues map[string][]*branch
 }
 
@@ -255,11 +255,24 @@ func (c *covers) over(values []string, schema *partition.Schema) (path string) {
 	return path
 }
 
-func (c *covers) contain(below string) bool {
+// above returns the branch that a path lies in, or "".
+func (c *covers) above(below string) string {
 	for !c.byPath[below] && below != rootPath && below != "/" {
 		below = path.Dir(below)
 	}
-	return c.byPath[below]
+	if !c.byPath[below] {
+		return ""
+	}
+	return below
+}
+
+// covering returns the held or unreadable branch that a partition lies in, by its location or its values; or "".
+func (t *tree) covering(p place, r *rules) (branch string) {
+	if path, inRoot := r.relative(p.canonical); inRoot {
+		branch = cmp.Or(t.held.above(path), t.unreadable.above(path))
+	}
+	values := r.valuesOf(p.name)
+	return cmp.Or(branch, t.held.over(values, r.schema), t.unreadable.over(values, r.schema))
 }
 
 func heldFinding(path, name string) Finding {

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// Depth says how much further than a run Inspect looks. The zero Depth costs what a dry run does.
+// Depth says how much further than a run Inspect reads. The zero Depth costs what a dry run does.
 type Depth struct {
-	// Locations fetches where each registered partition is, and Contents also looks at what it holds.
+	// Locations fetches where each registered partition is, and Contents also lists it.
 	Locations, Contents bool
 	// Days limits both to the latest so many days that have partitions, and to 1,000 partitions with no time. 0 is no limit.
 	Days int
@@ -16,7 +16,7 @@ type Depth struct {
 
 // Inspection is a table as a run sees it.
 type Inspection struct {
-	// Result is that of a dry run, with the findings of any deeper look.
+	// Result is that of a dry run, with the findings of any greater Depth. Its freshness counts only what queries see.
 	Result
 	// Definition is zero if the table could not be read.
 	Definition Table
@@ -37,7 +37,7 @@ type Inspection struct {
 	ByValue, SkipsTimes bool
 }
 
-// Row is a partition, or a directory that is or could hold one.
+// Row is a partition, or a directory that is or could contain one.
 type Row struct {
 	// Partition is the name that is registered, or would be. It is "" for a directory above the partitions' own.
 	Partition string
@@ -62,7 +62,7 @@ type Row struct {
 	Findings []Finding
 	// Contents is nil where nothing was listed.
 	Contents *Contents
-	// Fix is set, at a Depth with Locations, where the rules know the one safe way to mend the row.
+	// Fix is set, at a Depth with Locations, where the rules know the one safe way to repair the row.
 	Fix *Edit
 }
 
@@ -96,25 +96,22 @@ const (
 // Inspect observes and judges the table as Run does, and changes nothing. The error is as Run's.
 func Inspect(ctx context.Context, catalog Catalog, storage Storage, table string, options Options, depth Depth) (Inspection, error) {
 	options.DryRun = true
-	r := newRun(catalog, storage, table, options)
-	r.depth = depth
-	result, err := r.repair(ctx)
-	return r.inspection(result), err
+	q := request{catalog, storage, systemClock, table, options, source{goal: repairing, depth: depth}}
+	planned, err := q.plan(ctx, newReader(q))
+	result, err := planned.resultWith(nil, err)
+	return planned.inspection(result), err
 }
 
-// rows does its work only when it is asked, since most runs never are.
-func (r *run) rows(result Result) iter.Seq[Row] {
-	return func(yield func(Row) bool) { newRows(r.rules, r.facts, r.plan.fixes, result).all(yield) }
-}
-
-func (r *run) inspection(result Result) Inspection {
+func (r report) inspection(result Result) Inspection {
 	i := Inspection{Result: result, Definition: r.table}
 	if r.facts == nil {
 		return i
 	}
+	// The rows are made only when they are asked for, since those of most runs never are.
+	i.Rows = func(yield func(Row) bool) { r.newRows(result.Findings).all(yield) }
 	filter := r.rules.filter
-	i.Rows, i.Settings = r.rows(result), r.rules.fromTable
-	i.Zone, i.ZoneStated = r.rules.clock.Zone, r.rules.zoneStated
+	i.Settings = r.rules.fromTable
+	i.Zone, i.ZoneStated = r.rules.zone.Location, r.rules.zone.Stated
 	i.Since, i.Until, i.ByValue = filter.Since, filter.Until, filter.ByValue()
 	for p := range r.rules.periods(r.facts.match) {
 		for position, key := range r.rules.schema.Keys {

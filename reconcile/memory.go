@@ -25,7 +25,7 @@ type tableMemory struct {
 	created    string
 	usedAt     time.Time
 	registered []uint64
-	// dropped holds when each was first missed.
+	// dropped has when each was first missed.
 	dropped map[uint64]time.Time
 }
 
@@ -80,20 +80,20 @@ func (m *Memory) recall(table Table, found match, now time.Time, grace time.Dura
 	return maps.Clone(t.dropped)
 }
 
-// learn takes, by identity, whether each partition that a run dealt with is now registered.
-// The run's own drops are thus not taken for someone's wish.
-func (m *Memory) learn(table Table, registered map[string]bool, now time.Time) {
-	if m == nil || len(registered) == 0 {
+// learn takes what became of a run's adds and drops, so that its own drops are not taken for someone's wish.
+func (m *Memory) learn(r *rules, outcomes []outcome, now time.Time) {
+	if m == nil || len(outcomes) == 0 {
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	t, gone := m.of(table, now), map[uint64]bool{}
-	for identity, is := range registered {
-		if is {
-			t.registered = append(t.registered, hashOf(identity))
-		} else {
-			gone[hashOf(identity)] = true
+	t, gone := m.of(r.table, now), map[uint64]bool{}
+	for _, o := range outcomes {
+		switch {
+		case o.kind == stepAdd && o.stands():
+			t.registered = append(t.registered, hashOf(r.identityOf(o.to.name)))
+		case o.kind == stepDrop && o.fate == done && !o.ordered:
+			gone[hashOf(r.identityOf(o.from.name))] = true
 		}
 	}
 	t.registered = slices.DeleteFunc(t.registered, func(hash uint64) bool { return gone[hash] })

@@ -5,82 +5,144 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// observe alternates fetches with pure steps until no further fact could change the plan.
-func (r *run) observe(ctx context.Context) (*plan, error) {
-	if err := r.open(ctx); err != nil {
-		return nil, err
+// reader makes the facts: those of the plan, and those of each second look. It changes nothing on a server.
+type reader struct {
+	catalog Catalog
+	storage Storage
+	now     func() time.Time
+	name    string
+	options Options
+	source
+
+	// table, root and rules are set once, when the table is opened.
+	table Table
+	root  string
+	rules *rules
+
+	// started is when the oldest fact was read.
+	started time.Time
+	// pace is how long the plan's directories took to list.
+	pace struct {
+		directories int
+		took        time.Duration
 	}
+	// rereadTime is what reading the names again has cost so far.
+	rereadTime time.Duration
+	listings   int
+	// openFilesUnknown is why the storage cannot show unfinished files, if it has said so.
+	openFilesUnknown error
+	// largeListings caches large ancestors by canonical location, and stagings caches staging directories by path.
+	largeListings map[string]largeListing
+	stagings      map[string]*staging
+}
+
+func newReader(q request) *reader {
+	return &reader{
+		catalog: q.catalog, storage: q.storage, now: q.clock.now, name: q.table, options: q.options, source: q.source,
+		largeListings: map[string]largeListing{}, stagings: map[string]*staging{},
+	}
+}
+
+// plan reads what the judge asks for, and returns its plan. Amend compares nothing, and so has no facts.
+func (r *reader) plan(ctx context.Context) (*facts, *plan, error) {
+	if err := r.open(ctx); err != nil {
+		return nil, nil, err
+	}
+	r.started = r.now()
+	if r.goal == amending {
+		p := &plan{}
+		err := r.vet(ctx, p, r.rules.stepsOf(r.edits, r.place))
+		return nil, p, err
+	}
+	f, p, err := r.observe(ctx)
+	if err == nil && r.goal == fixing {
+		proposed := p.steps
+		p.steps = nil
+		err = r.vet(ctx, p, proposed)
+	}
+	return f, p, err
+}
+
+// observe fetches and decides in turn, until no further fact could change the plan.
+func (r *reader) observe(ctx context.Context) (*facts, *plan, error) {
 	f, err := r.gather(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	seesLater := !r.rules.filter.ByValue() && r.rules.filter.Until.IsZero()
 	for f.witnessesAtOnce = 1; ; f.witnessesAtOnce = min(2*f.witnessesAtOnce, f.match.registered+1) {
+		f.openFilesUnknown = r.openFilesUnknown
 		p, want := decide(r.rules, f)
-		switch {
-		case len(want.contents) > 0 || len(want.locations) > 0:
-			err = errors.Join(r.listFirstTime(ctx, want.contents), r.fetchLocations(ctx, want.locations, f.registrations))
+		switch drops := ofKind(p.steps, stepDrop); {
+		case len(want.contents)+len(want.locations)+len(want.surroundings) > 0:
+			err = errors.Join(
+				r.listFirstTime(ctx, want.contents),
+				r.fetchLocations(ctx, want.locations, f.registrations),
+				r.readSurroundings(ctx, want.surroundings, f.registrations),
+			)
 		case want.laterPartitions && !seesLater:
 			seesLater, err = true, r.listLater(ctx, f)
-		case len(p.drops) > 0 && !f.dropsChecked:
-			f.dropsChecked = true
-			f.declinedDrops, err = r.declinedDrops(ctx, dropNames(p.drops))
+		case len(drops) > 0 && f.objections == nil:
+			f.objections, err = r.askCatalog(ctx, drops)
+		case len(want.exists) > 0:
+			err = r.find(ctx, want.exists, f.found)
 		default:
-			r.facts, r.plan = f, p
-			return p, nil
+			return f, p, nil
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 }
 
-func (r *run) readTable(ctx context.Context) (err error) {
-	r.table, err = r.catalog.Table(ctx, r.name)
+// open reads the table, makes the refusals that need no walk, and resolves the rules.
+func (r *reader) open(ctx context.Context) error {
+	table, err := r.catalog.Table(ctx, r.name)
 	if errors.Is(err, ErrTransactional) {
 		return errTransactional
-	}
-	if err == nil {
-		r.ledger.Table, r.ledger.Location = r.table.Name, cmp.Or(r.options.Root, tableRoot(r.table))
-	}
-	return err
-}
-
-// open reads the table and makes the refusals that need no walk.
-func (r *run) open(ctx context.Context) error {
-	if err := r.readTable(ctx); err != nil {
-		return err
-	}
-	root := r.ledger.Location
-	if err := refuseKind(r.table); err != nil {
-		return err
-	}
-	if err := refuseShape(r.table); err != nil {
-		return cmp.Or(r.probeFormat(ctx, root), err)
-	}
-	if root == "" {
-		return refusal{RefusedUnsupportedStorage, "the table has no location; give one with --root"}
-	}
-	canonical, err := r.storage.Canonical(root)
-	if errors.Is(err, ErrUnsupportedStorage) {
-		return refusal{RefusedUnsupportedStorage, err.Error()}
 	} else if err != nil {
 		return err
 	}
-	r.ledger.Location = qualified(root, canonical)
-	r.rules, err = newRules(r.table, r.options, r.ledger.Location, canonical, r.now())
+	r.table, r.root = table, cmp.Or(r.options.Root, tableRoot(table))
+	canonical, err := r.checkTable(ctx)
+	if err != nil {
+		return err
+	}
+	r.root = qualified(r.root, canonical)
+	r.rules, err = newRules(table, r.options, r.goal, r.root, canonical, r.now())
 	return err
 }
 
-// qualified keeps the root's own spelling, unless the metastore could take it for another place.
+// checkTable returns the canonical root of a table that is not refused.
+func (r *reader) checkTable(ctx context.Context) (string, error) {
+	canonical, err := r.storage.Canonical(r.root)
+	if r.goal == amending {
+		// An add can be taken back though its table is disabled, or its storage is out of reach.
+		return cmp.Or(canonical, r.root), refuseTransactional(r.table)
+	}
+	if err := refuseKind(r.table, r.options); err != nil {
+		return "", err
+	}
+	if err := refuseShape(r.table); err != nil {
+		return "", cmp.Or(r.probeFormat(ctx), err)
+	}
+	switch {
+	case r.root == "":
+		return "", refusal{RefusedUnsupportedStorage, "the table has no location; give one with --root"}
+	case errors.Is(err, ErrUnsupportedStorage):
+		return "", refusal{RefusedUnsupportedStorage, err.Error()}
+	}
+	return canonical, err
+}
+
+// qualified keeps the root as it was written, unless the metastore could take it for another place.
 func qualified(root, canonical string) string {
 	root = strings.TrimRight(root, "/")
 	fileSystem, path := location.Split(root)
@@ -93,12 +155,12 @@ func qualified(root, canonical string) string {
 }
 
 // probeFormat looks for a table format's log without listing what may be a huge flat directory.
-func (r *run) probeFormat(ctx context.Context, root string) error {
-	if root == "" {
+func (r *reader) probeFormat(ctx context.Context) error {
+	if r.root == "" {
 		return nil
 	}
 	for _, log := range formatLogs {
-		_, err := r.storage.Stat(ctx, joinPath(root, log.name))
+		_, err := r.storage.Stat(ctx, joinPath(r.root, log.name))
 		if err == nil {
 			return refuseRootEntry(r.table, log.name)
 		}
@@ -110,8 +172,8 @@ func (r *run) probeFormat(ctx context.Context, root string) error {
 }
 
 // gather fetches the facts that every plan needs.
-func (r *run) gather(ctx context.Context) (*facts, error) {
-	f := &facts{started: r.now(), traits: r.table.traits(), registrations: map[string]registration{}, elsewhere: map[string]*directory{}}
+func (r *reader) gather(ctx context.Context) (*facts, error) {
+	f := &facts{lookups: newLookups(r.table), elsewhere: map[string]*directory{}}
 	var err error
 	if f.tree, f.match, err = r.listAndMatch(ctx, r.rules.filter); err != nil {
 		return nil, err
@@ -126,7 +188,7 @@ func (r *run) gather(ctx context.Context) (*facts, error) {
 		return nil, err
 	}
 	f.now = r.now()
-	f.listingTime = f.now.Sub(matched)
+	r.pace.directories, r.pace.took = len(f.candidates), f.now.Sub(matched)
 	if err := r.locateUnpaired(ctx, f); err != nil {
 		return nil, err
 	}
@@ -141,7 +203,7 @@ func (r *run) gather(ctx context.Context) (*facts, error) {
 }
 
 // listLater replaces the timeline by one that the filters do not narrow.
-func (r *run) listLater(ctx context.Context, f *facts) error {
+func (r *reader) listLater(ctx context.Context, f *facts) error {
 	oldest, _ := r.rules.oldestUndecided(f.candidates)
 	filter, err := partition.NewFilter(r.rules.schema, nil, "")
 	if err != nil {
@@ -164,7 +226,3 @@ func (r *run) listLater(ctx context.Context, f *facts) error {
 	f.timeline = r.rules.newTimeline(m, oldest, f.now)
 	return nil
 }
-
-func lastOf[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
-
-func sortedKeys[T any](byName map[string]T) []string { return slices.Sorted(maps.Keys(byName)) }

@@ -7,13 +7,13 @@ import (
 )
 
 // listFirstTime describes directories of the tree for the first time, with their contents.
-func (r *run) listFirstTime(ctx context.Context, directories []*directory) error {
+func (r *reader) listFirstTime(ctx context.Context, directories []*directory) error {
 	r.rules.describe(directories)
 	return r.readContents(ctx, directories, nil)
 }
 
 // listCandidates leaves two thirds of a run's time for the changes, so that a table too large for one run still gets further.
-func (r *run) listCandidates(ctx context.Context, f *facts) error {
+func (r *reader) listCandidates(ctx context.Context, f *facts) error {
 	r.rules.describe(f.candidates)
 	r.rules.sortOldestFirst(f.candidates)
 	deadline, limited := ctx.Deadline()
@@ -29,8 +29,8 @@ func (r *run) listCandidates(ctx context.Context, f *facts) error {
 		if len(listed) == 0 {
 			return r.readContents(ctx, f.candidates, nil)
 		}
-		f.leaveForLater(listed)
-		r.ledger.putOff, err = len(newFirst)-len(listed), nil
+		f.postpone(listed)
+		err = nil
 	}
 	if err != nil {
 		return err
@@ -40,11 +40,7 @@ func (r *run) listCandidates(ctx context.Context, f *facts) error {
 
 func isNew(d *directory) bool { return !d.registered() }
 
-func filtered[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
-}
-
-func (r *run) readContents(ctx context.Context, directories []*directory, skip map[string]bool) error {
+func (r *reader) readContents(ctx context.Context, directories []*directory, skip map[string]bool) error {
 	if err := r.listContents(ctx, directories, skip); err != nil {
 		return err
 	}
@@ -52,7 +48,7 @@ func (r *run) readContents(ctx context.Context, directories []*directory, skip m
 }
 
 // listContents lists the directories and everything in them, but for the canonical locations to skip, and sums each up.
-func (r *run) listContents(ctx context.Context, directories []*directory, skip map[string]bool) error {
+func (r *reader) listContents(ctx context.Context, directories []*directory, skip map[string]bool) error {
 	// Partitions may share a location or lie in each other, so one listing can serve several summaries.
 	pending := make(map[string][]part, len(directories))
 	var next []string
@@ -68,7 +64,7 @@ func (r *run) listContents(ctx context.Context, directories []*directory, skip m
 		if inFuture(d.modifiedAt(), r.now()) {
 			d.inside.future = "the directory"
 		}
-		want(d.location, part{&d.inside, position{path: d.path, traits: r.storageTraits(d.location)}})
+		want(d.location, part{&d.inside, position{path: d.path, traits: storageTraits(r.storage, d.location)}})
 	}
 	return r.walk(ctx, contentsWalk(r.storage), next, func(location string, entries []Entry, err error) []string {
 		parts := pending[location]

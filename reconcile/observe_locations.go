@@ -16,7 +16,7 @@ const (
 )
 
 // fetchLocations asks the catalog where the partitions are.
-func (r *run) fetchLocations(ctx context.Context, names []string, into map[string]registration) error {
+func (r *reader) fetchLocations(ctx context.Context, names []string, into map[string]registration) error {
 	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(names))), locationsAtOnce) {
 		locations, err := r.catalog.Locations(ctx, r.table, batch)
 		if err != nil {
@@ -37,17 +37,11 @@ func (r *run) fetchLocations(ctx context.Context, names []string, into map[strin
 	return nil
 }
 
-// checkLocations looks whether the partitions' locations exist. If drops are asked for, it also reads the surroundings of those that do not.
-func (r *run) checkLocations(ctx context.Context, names []string, into map[string]registration) error {
-	if err := r.statLocations(ctx, names, into); err != nil || !r.options.DropDangling {
-		return err
-	}
+// readSurroundings reads what lies above those of the partitions' locations that are gone.
+func (r *reader) readSurroundings(ctx context.Context, names []string, into map[string]registration) error {
 	names = filtered(names, func(name string) bool { return into[name].gone() })
-	missing := make([]string, len(names))
-	for i, name := range names {
-		missing[i] = into[name].canonical
-	}
-	around, err := r.listAncestors(ctx, missing)
+	missing := mapped(names, func(name string) string { return into[name].canonical })
+	around, _, err := r.listAncestors(ctx, missing)
 	if err != nil {
 		return err
 	}
@@ -66,21 +60,49 @@ func (r *run) checkLocations(ctx context.Context, names []string, into map[strin
 	return err
 }
 
-// statLocations looks at each location that has not been looked at yet.
-func (r *run) statLocations(ctx context.Context, names []string, into map[string]registration) error {
-	var outages outages
-	checked := inOrder(into, names)
-	err := concurrently(ctx, len(names), concurrentStats, func(ctx context.Context, i int) error {
-		if at := &checked[i]; at.canonical != "" && !at.checked {
-			at.checked, at.traits = true, r.storageTraits(at.canonical)
-			at.modified, at.err = outages.stat(ctx, r.storage, at.canonical)
-		}
-		return ctx.Err()
-	})
+// statLocations asks storage about each location that it has not been asked about yet.
+func (r *reader) statLocations(ctx context.Context, names []string, into map[string]registration) error {
+	names = filtered(names, func(name string) bool { return into[name].canonical != "" && !into[name].checked })
+	times, errs, err := r.statAll(ctx, mapped(names, func(name string) string { return into[name].canonical }))
 	for i, name := range names {
-		into[name] = checked[i]
+		at := into[name]
+		at.checked, at.traits, at.modified, at.err = true, storageTraits(r.storage, at.canonical), times[i], errs[i]
+		into[name] = at
 	}
 	return err
+}
+
+// find asks storage whether the locations exist.
+func (r *reader) find(ctx context.Context, locations []string, into map[string]error) error {
+	_, errs, err := r.statAll(ctx, locations)
+	for i, location := range locations {
+		into[location] = errs[i]
+	}
+	return err
+}
+
+// completeTimes asks for the own time of each directory that no listing of its parent has dated.
+func (r *reader) completeTimes(ctx context.Context, locations []string, times map[string]time.Time) error {
+	locations = filtered(locations, func(location string) bool {
+		_, dated := times[location]
+		return !dated && !storageTraits(r.storage, location).NoDirectoryTimes
+	})
+	modified, _, err := r.statAll(ctx, locations) // whatever is wrong with one will show in its listing
+	for i, location := range locations {
+		times[location] = modified[i]
+	}
+	return err
+}
+
+// statAll gives each location's time and error. Its own error is that of the context.
+func (r *reader) statAll(ctx context.Context, locations []string) ([]time.Time, []error, error) {
+	var outages outages
+	times, errs := make([]time.Time, len(locations)), make([]error, len(locations))
+	err := concurrently(ctx, len(locations), concurrentStats, func(ctx context.Context, i int) error {
+		times[i], errs[i] = outages.stat(ctx, r.storage, locations[i])
+		return ctx.Err()
+	})
+	return times, errs, err
 }
 
 // outages spares a file system that does not answer from a time-out for each partition.

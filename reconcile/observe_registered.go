@@ -7,14 +7,14 @@ import (
 
 const (
 	// idleLookups and deepLookups bound the locations that are read where lookups are dear:
-	// by a run with nothing to change, and by a look at the registered partitions.
+	// by a run with nothing to change, and by an audit of the registered partitions.
 	idleLookups = 100
 	deepLookups = 500
 )
 
 // locateUnpaired finds out where the partitions with no directory, or several, are registered.
 // The same call samples the others, which is how a run notices that the table was moved.
-func (r *run) locateUnpaired(ctx context.Context, f *facts) error {
+func (r *reader) locateUnpaired(ctx context.Context, f *facts) error {
 	names := f.match.unpairedNames()
 	mayAdd := slices.ContainsFunc(f.candidates, func(d *directory) bool { return !d.registered() && r.rules.readyIfOvertaken(d, f.now) })
 	if f.traits.DearLookups && !mayAdd && !r.options.DropDangling {
@@ -24,7 +24,7 @@ func (r *run) locateUnpaired(ctx context.Context, f *facts) error {
 	if err := r.fetchLocations(ctx, slices.Concat(names, registeredNames(f.sample)), f.registrations); err != nil {
 		return err
 	}
-	if err := r.checkLocations(ctx, names, f.registrations); err != nil {
+	if err := r.statLocations(ctx, names, f.registrations); err != nil {
 		return err
 	}
 	var twins []*directory
@@ -45,8 +45,8 @@ func (r *run) locateUnpaired(ctx context.Context, f *facts) error {
 	return nil
 }
 
-// readRegistered fetches what a run is otherwise too frugal to fetch: for --expect, for a Depth, and for a table that was moved.
-func (r *run) readRegistered(ctx context.Context, f *facts) error {
+// readRegistered fetches what a run otherwise saves the cost of: for --expect, for a Depth, and for a table that was moved.
+func (r *reader) readRegistered(ctx context.Context, f *facts) error {
 	expects := r.options.Expect != ""
 	f.thorough, f.verifies = expects || r.depth.Locations || r.depth.Contents, expects || r.depth.Contents
 	seemsMoved := slices.ContainsFunc(f.sample, func(p registered) bool { return f.displaced(r.rules, p.directory) })
@@ -76,7 +76,7 @@ func (r *run) readRegistered(ctx context.Context, f *facts) error {
 }
 
 // listAudited reads their directories in the tree. Of one that is not the location, only what is no partition's location counts.
-func (r *run) listAudited(ctx context.Context, f *facts) error {
+func (r *reader) listAudited(ctx context.Context, f *facts) error {
 	var own, displaced []*directory
 	for _, p := range f.audited {
 		switch d := p.directory; {
@@ -95,18 +95,18 @@ func (r *run) listAudited(ctx context.Context, f *facts) error {
 }
 
 // listElsewhere reads the partitions that are not at a directory of their own in the tree, where they really are.
-func (r *run) listElsewhere(ctx context.Context, f *facts, away []registered) error {
+func (r *reader) listElsewhere(ctx context.Context, f *facts, away []registered) error {
 	var directories []*directory
 	var locations []string
 	for _, p := range away {
 		if at := f.registrations[p.name]; at.canonical != "" && at.err == nil {
-			d := &directory{path: r.rules.pathOf(at.canonical), naming: &naming{registeredAs: p.name}, modified: at.modified.UnixMicro()}
-			d.details = &details{name: p.name, location: at.canonical}
+			d := r.rules.directoryAt(at.place(p.name))
+			d.modified = at.modified.UnixMicro()
 			f.elsewhere[p.name] = d
 			directories, locations = append(directories, d), append(locations, at.canonical)
 		}
 	}
-	around, err := r.listAncestors(ctx, locations)
+	around, _, err := r.listAncestors(ctx, locations)
 	if err != nil {
 		return err
 	}

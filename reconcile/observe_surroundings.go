@@ -3,9 +3,12 @@ package reconcile
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 )
 
 const (
@@ -17,52 +20,65 @@ const (
 
 // largeListing spares a large ancestor from being listed again while its time shows that no entry has come or gone.
 type largeListing struct {
-	holds    surroundings
+	gives    surroundings
 	listedAt time.Time
 	// modified is its time as read before the listing, if it was.
 	modified time.Time
 }
 
-func (l largeListing) stillHolds(modified time.Time) bool {
+func (l largeListing) isCurrent(modified time.Time) bool {
 	return !modified.IsZero() && (modified.Equal(l.modified) || modified.Before(l.listedAt.Add(-listingSkew)))
 }
 
 // directoryTime is zero where it is unknown.
-func (r *run) directoryTime(ctx context.Context, location string) time.Time {
-	if r.storageTraits(location).NoDirectoryTimes {
+func (r *reader) directoryTime(ctx context.Context, location string) time.Time {
+	if storageTraits(r.storage, location).NoDirectoryTimes {
 		return time.Time{}
 	}
 	entry, _ := r.storage.Stat(ctx, location) // whatever is wrong will show in a listing
 	return entry.Modified
 }
 
-// listAncestors reads the surroundings of each canonical location afresh.
-func (r *run) listAncestors(ctx context.Context, locations []string) (map[string]surroundings, error) {
-	own, stale := map[string]surroundings{}, map[string]largeListing{}
+// listAncestors reads the surroundings of each canonical location afresh, and its own time if its parent had to be listed.
+func (r *reader) listAncestors(ctx context.Context, locations []string) (map[string]surroundings, map[string]time.Time, error) {
+	times, children := map[string]time.Time{}, map[string]map[string]string{}
+	for _, child := range locations {
+		parent := location.Parent(child)
+		if children[parent] == nil {
+			children[parent] = map[string]string{}
+		}
+		children[parent][path.Base(child)] = child
+	}
+	own, toList := map[string]surroundings{}, map[string]largeListing{}
 	for _, location := range locations {
 		for _, ancestor := range r.rules.ancestors(location) {
-			stale[ancestor] = largeListing{listedAt: r.now()}
+			toList[ancestor] = largeListing{listedAt: r.now()}
 		}
 	}
-	for ancestor := range stale {
+	for ancestor := range toList {
 		known, large := r.largeListings[ancestor]
 		if !large {
 			continue
 		}
 		modified := r.directoryTime(ctx, ancestor)
-		stale[ancestor] = largeListing{listedAt: r.now(), modified: modified}
-		if known.stillHolds(modified) {
-			own[ancestor] = known.holds
-			delete(stale, ancestor)
+		toList[ancestor] = largeListing{listedAt: r.now(), modified: modified}
+		if known.isCurrent(modified) {
+			own[ancestor] = known.gives
+			delete(toList, ancestor)
 		}
 	}
-	err := r.walk(ctx, r.storage.Walk, slices.Sorted(maps.Keys(stale)), func(ancestor string, entries []Entry, err error) []string {
-		listing, path := stale[ancestor], r.rules.pathOf(ancestor)
-		listing.holds = r.rules.surroundingsIn(path, ancestor, entries)
+	err := r.walk(ctx, r.storage.Walk, slices.Sorted(maps.Keys(toList)), func(ancestor string, entries []Entry, err error) []string {
+		listing, path := toList[ancestor], r.rules.pathOf(ancestor)
+		listing.gives = r.rules.surroundingsIn(path, ancestor, entries)
 		if err != nil && !notFound(err) {
-			listing.holds = surroundings{unreadable: path, err: err}
+			listing.gives = surroundings{unreadable: path, err: err}
 		}
-		own[ancestor] = listing.holds
+		own[ancestor] = listing.gives
+		for _, entry := range entries {
+			if child, wanted := children[ancestor][entry.Name]; wanted {
+				times[child] = entry.Modified
+			}
+		}
 		if len(entries) > largeDirectory {
 			r.largeListings[ancestor] = listing
 		}
@@ -74,11 +90,11 @@ func (r *run) listAncestors(ctx context.Context, locations []string) (map[string
 			around[location] = around[location].within(own[ancestor])
 		}
 	}
-	return around, err
+	return around, times, err
 }
 
 // readStaging adds to each directory's contents the work that is staged for it elsewhere.
-func (r *run) readStaging(ctx context.Context, directories []*directory) error {
+func (r *reader) readStaging(ctx context.Context, directories []*directory) error {
 	wanted := map[*staging]bool{}
 	for _, d := range directories {
 		var lastWrite time.Time
@@ -91,6 +107,7 @@ func (r *run) readStaging(ctx context.Context, directories []*directory) error {
 	err := r.listStaging(ctx, wanted)
 	for _, d := range directories {
 		d.takeInSurroundings()
+		d.inside.openFilesUnknown = r.openFilesUnknown != nil
 	}
 	return err
 }
@@ -106,8 +123,8 @@ func (s *surroundings) want(path string, lastWrite time.Time, wanted map[*stagin
 	}
 }
 
-// listStaging reads all that the staging directories hold. One that has a time of its own is read once a run.
-func (r *run) listStaging(ctx context.Context, wanted map[*staging]bool) error {
+// listStaging reads all that is in the staging directories. One that has a time of its own is read once a run.
+func (r *reader) listStaging(ctx context.Context, wanted map[*staging]bool) error {
 	type listing struct {
 		files *stagedFiles
 		path  string

@@ -20,18 +20,18 @@ const (
 )
 
 // listAndMatch lists the tree down to the partitions' directories, fetches the names, and matches them.
-func (r *run) listAndMatch(ctx context.Context, filter *partition.Filter) (*tree, match, error) {
+func (r *reader) listAndMatch(ctx context.Context, filter *partition.Filter) (*tree, match, error) {
 	t := newTree(r.rules, newScope(r.rules, filter))
 	var index []indexedName
 	list := func(ctx context.Context) error {
 		return r.listTree(ctx, t)
 	}
 	var err error
-	if t.scope.spelling.Narrows(r.now()) {
-		// A short window's names are asked for by day, in the spelling that the walk finds.
+	if t.scope.window.Narrows(r.now()) {
+		// A short window's names are asked for by day, in the format that the walk finds.
 		err = list(ctx)
 		if err == nil {
-			index, err = r.fetchWindow(ctx, t.scope.spelling)
+			index, err = r.fetchWindow(ctx, t.scope.window)
 		}
 	} else {
 		err = concurrently(ctx, 2, 2, func(ctx context.Context, i int) (err error) {
@@ -48,7 +48,7 @@ func (r *run) listAndMatch(ctx context.Context, filter *partition.Filter) (*tree
 	return t, matchUp(t.sortedDirectories(), index, t.scope), nil
 }
 
-func (r *run) listTree(ctx context.Context, t *tree) error {
+func (r *reader) listTree(ctx context.Context, t *tree) error {
 	started := r.now()
 	var rootTime time.Time
 	if r.options.Expect != "" {
@@ -62,8 +62,8 @@ func (r *run) listTree(ctx context.Context, t *tree) error {
 	if err != nil {
 		return err
 	}
-	for path, holds := range t.large {
-		listing := largeListing{holds: holds, listedAt: started}
+	for path, gives := range t.large {
+		listing := largeListing{gives: gives, listedAt: started}
 		if path == rootPath {
 			listing.modified = rootTime
 		}
@@ -73,7 +73,7 @@ func (r *run) listTree(ctx context.Context, t *tree) error {
 }
 
 // checkRoot lets a root be missing only on a table that has no partitions yet.
-func (r *run) checkRoot(ctx context.Context, rootErr error) error {
+func (r *reader) checkRoot(ctx context.Context, rootErr error) error {
 	if _, refused := errors.AsType[refusal](rootErr); refused || rootErr == nil {
 		return rootErr
 	}
@@ -88,7 +88,7 @@ func (r *run) checkRoot(ctx context.Context, rootErr error) error {
 }
 
 // fetchWindow asks for ten days in each call where it can, since a metastore's database reads the whole table for any call.
-func (r *run) fetchWindow(ctx context.Context, days *partition.Spelling) ([]indexedName, error) {
+func (r *reader) fetchWindow(ctx context.Context, days *partition.Window) ([]indexedName, error) {
 	daily, wide := days.Specs(r.now()), days.WideSpecs(r.now())
 	if r.table.Traits.DotIsWildcard && len(wide) < len(daily) {
 		// Only a name proves that the server took the dot for a wildcard.
@@ -101,7 +101,7 @@ func (r *run) fetchWindow(ctx context.Context, days *partition.Spelling) ([]inde
 }
 
 // fetchNames makes one fetch after another while they are quick, since a further connection costs a metastore more than several.
-func (r *run) fetchNames(ctx context.Context, specs [][]string) ([]indexedName, error) {
+func (r *reader) fetchNames(ctx context.Context, specs [][]string) ([]indexedName, error) {
 	parts := make([][]string, len(specs))
 	fetch := func(ctx context.Context, i int) (err error) {
 		spec := specs[i]
@@ -127,28 +127,35 @@ func (r *run) fetchNames(ctx context.Context, specs [][]string) ([]indexedName, 
 	return indexNames(r.rules.schema, slices.Concat(parts...))
 }
 
+type walkFunc func(ctx context.Context, directories []string, visit Visitor) error
+
+// contentsWalk is the storage's best way to read whole directories.
+func contentsWalk(storage Storage) walkFunc {
+	if walker, able := storage.(ContentsWalker); able {
+		return walker.WalkContents
+	}
+	return storage.Walk
+}
+
 // walk counts the listings for whoever shows progress.
-func (r *run) walk(ctx context.Context, walk walkFunc, directories []string, visit Visitor) error {
+func (r *reader) walk(ctx context.Context, walk walkFunc, directories []string, visit Visitor) error {
 	if len(directories) == 0 {
 		return nil
 	}
 	err := walk(ctx, directories, func(directory string, entries []Entry, err error) []string {
-		r.listed++
-		r.emit(Event{Kind: EventListed, Count: r.listed})
+		r.listings++
+		r.options.emit(Event{Kind: EventListed, Count: r.listings})
 		return visit(directory, entries, err)
 	})
 	if errors.Is(err, ErrOpenFilesUnknown) {
-		if !r.writersUnseen {
-			r.ledger.note(r.rules.allowForUnseenWriters(err))
-		}
-		r.writersUnseen = true
+		r.openFilesUnknown = cmp.Or(r.openFilesUnknown, err)
 		return nil
 	}
 	return err
 }
 
 // suggestLayout follows a few directories down to their files when most of those at the root do not fit.
-func (r *run) suggestLayout(ctx context.Context, t *tree) error {
+func (r *reader) suggestLayout(ctx context.Context, t *tree) error {
 	if len(t.misfits) <= t.rootFits {
 		return nil
 	}

@@ -1,6 +1,19 @@
 package reconcile
 
-import "time"
+import (
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+)
+
+// The defaults of the Options of those names.
+const (
+	DefaultGrace      = time.Hour
+	DefaultMarkWindow = 7 * duration.Day
+	DefaultMaxDrop    = 100
+	DefaultMaxFix     = 100
+	DefaultBatchSize  = 1000
+)
 
 // Options tune a run. The zero value repairs the whole table with the defaults
 // of the command line, and text fields take the notation of the flag of that name.
@@ -8,7 +21,7 @@ type Options struct {
 	// DryRun plans and reports, and changes nothing.
 	DryRun bool
 
-	// Where holds conditions such as "dt>=2020-08-29", all of which must hold.
+	// Where has conditions such as "dt>=2020-08-29", all of which must be met.
 	Where []string
 	// Since and Until are a duration ("3d"), a date or an RFC 3339 time.
 	Since, Until string
@@ -35,7 +48,7 @@ type Options struct {
 
 	// Settle is how long a directory must be quiet.
 	Settle time.Duration
-	// Grace is how long a sign of a writer is believed; nil is one hour.
+	// Grace is how long a sign of a writer is believed; nil is DefaultGrace.
 	Grace                            *time.Duration
 	RequireMarker, AllowEmpty, Force bool
 	// Marker is the file by which the table's writer says that it is done, in place of _SUCCESS.
@@ -44,22 +57,25 @@ type Options struct {
 	// Watermark is a date or time that the stream is known to have passed.
 	Watermark string
 	NoMarkers bool
-	// MarkWindow is how far back registered partitions are marked; nil is 7 days.
+	// MarkWindow is how far back registered partitions are marked; nil is DefaultMarkWindow.
 	MarkWindow *time.Duration
 
 	NoAdds, DropDangling bool
 	// DropOlderThan drops only partitions that ended longer ago.
 	DropOlderThan time.Duration
-	// Only confines the run to those adds, markers and drops of an earlier Result that the rules still allow.
+	// Only confines Run or Fix to those changes of an earlier Result that the rules still allow.
+	// The findings then say why each of the others was left.
 	Only *Result
-	// MaxDrop and MaxAdd refuse a larger plan; nil is 100 drops and any number of adds.
-	MaxDrop, MaxAdd *int
-	// BatchSize is the number of partitions that are registered together; 0 is 1,000.
+	// These refuse a larger plan; nil is DefaultMaxDrop, any number of adds, and DefaultMaxFix.
+	MaxDrop, MaxAdd, MaxFix *int
+	// BatchSize is the number of partitions that are registered together; 0 is DefaultBatchSize.
 	BatchSize int
 
 	// BeatsProperty says whether the option with that flag's name beats the table's
 	// property reconcile.<name>. Where it is nil, the options that are set do.
 	BeatsProperty func(name string) bool
+	// Command gives the line that a message suggests for a subcommand on this table. Where it is nil, that has only --table.
+	Command func(subcommand string) string
 	// Memory, if several runs share it, keeps a partition that someone dropped from coming back at once.
 	Memory *Memory
 
@@ -68,8 +84,24 @@ type Options struct {
 	Stop <-chan struct{}
 	// OnEvent hears of progress and of each change, one call at a time.
 	OnEvent func(Event)
+	// OnApply is called before the first step. Any goroutine may call soFar, to report on a call that hangs or panics.
+	OnApply func(soFar func() Result)
 	// OnInspection is shown the table as the run leaves it, at no further call to a server.
 	OnInspection func(Inspection)
+}
+
+// suggest quotes a command for a message.
+func (o Options) suggest(subcommand string, table Table) string {
+	if o.Command == nil {
+		return "`reconcile " + subcommand + " --table " + table.Name + "`"
+	}
+	return "`" + o.Command(subcommand) + "`"
+}
+
+func (o Options) emit(event Event) {
+	if o.OnEvent != nil {
+		o.OnEvent(event)
+	}
 }
 
 // EventKind says what an Event reports.
@@ -89,7 +121,7 @@ const (
 	EventHeld   EventKind = "held"
 )
 
-// Event is a step of a run.
+// Event is progress, or a change that was made.
 type Event struct {
 	Kind EventKind
 	// Count is the directories listed so far, or the changes planned.

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -87,7 +88,7 @@ func TestRefusals(t *testing.T) {
 	}{
 		{"too_many_adds", func(*reconcile.Table) {}},
 		{"too_many_drops", func(*reconcile.Table) { options.MaxDrop = new(0) }},
-		{"drop_deletes_data", func(t *reconcile.Table) { t.ChangesBySQL, t.Properties["external.table.purge"] = true, "TRUE" }},
+		{"drop_deletes_data", func(t *reconcile.Table) { t.Properties["external.table.purge"] = "TRUE"; *t = hiveql.ChangedBySQL(*t) }},
 		{"root_missing", func(t *reconcile.Table) { t.Location += "-gone" }},
 		{"unsupported_storage", func(t *reconcile.Table) { t.Location = "s3a://bucket/t" }},
 		{"not_partitioned", func(t *reconcile.Table) { t.Keys = nil }},
@@ -129,7 +130,7 @@ func TestBadOptions(t *testing.T) {
 func TestNeverDroppedWhereNotFoundProvesNothing(t *testing.T) {
 	w := newWorld(t, []string{"n int"}, nil).register("n=2", "n=02")
 	w.tables.Register(tableName, "n=1", "s3a://bucket/t/n=1")
-	w.tables.Alter(tableName, func(t *reconcile.Table) { t.ChangesBySQL = true })
+	w.tables.Alter(tableName, func(t *reconcile.Table) { *t = hiveql.ChangedBySQL(*t) })
 	result := w.run(reconcile.Options{DropDangling: true})
 	same(t, "findings", findings(result), []string{"unchecked n=02", "unchecked n=2", "unchecked s3a://bucket/t/n=1"})
 	same(t, "partitions", len(w.partitions()), 3)
@@ -206,7 +207,7 @@ func TestAnIdleRunBySQLLooksUpAHundredLocations(t *testing.T) {
 	for n := range 150 {
 		w.register(fmt.Sprint("n=", n))
 	}
-	w.tables.Alter(tableName, func(t *reconcile.Table) { t.ReadsBySQL = true })
+	w.tables.Alter(tableName, func(t *reconcile.Table) { t.Traits.DearLookups = true })
 	w.catalog = watchedCatalog{Catalog: w.tables, locations: func(names []string) { located += len(names) }}
 	same(t, "first finding", findings(w.run(reconcile.Options{}))[0], "unchecked .")
 	same(t, "lookups", located, 100)

@@ -37,11 +37,14 @@ const (
 	ReasonTakenBack     Reason = "taken_back"
 	ReasonProjected     Reason = "projected"
 	ReasonWritersUnseen Reason = "writers_unseen"
-	// These come only from a look at the registered partitions.
+	// These come only from an audit of the registered partitions.
 	ReasonMisspelt       Reason = "misspelt"
 	ReasonTwin           Reason = "twin"
 	ReasonSharedLocation Reason = "shared_location"
-	// ReasonChanged and ReasonNotRegistered say why Amend left a partition.
+	// These say why a change that a person asked for was left.
+	ReasonAlreadyDone   Reason = "already_done"
+	ReasonGone          Reason = "gone"
+	ReasonNotAllowed    Reason = "not_allowed"
 	ReasonChanged       Reason = "changed"
 	ReasonNotRegistered Reason = "not_registered"
 )
@@ -51,7 +54,7 @@ type Severity int
 
 // The severities, mildest first.
 const (
-	// SeverityWait mends itself.
+	// SeverityWait ends by itself.
 	SeverityWait Severity = iota
 	// SeverityNote is worth knowing.
 	SeverityNote
@@ -75,7 +78,7 @@ type Meaning struct {
 
 type words = [2]string
 
-// meanings start with what needs a person, and end with what mends itself.
+// meanings start with what needs a person, and end with what ends by itself.
 var meanings = []Meaning{
 	{ReasonUnreadable, SeverityFailure, StateUnreadable, true,
 		words{"Could not read %s directory", "Could not read %s directories"},
@@ -149,6 +152,15 @@ var meanings = []Meaning{
 	{ReasonNotRegistered, SeverityNote, "", false,
 		words{"Found %s partition already gone", "Found %s partitions already gone"},
 		words{"%s partition is gone", "%s partitions are gone"}},
+	{ReasonAlreadyDone, SeverityNote, "", false,
+		words{"Left %s change", "Left %s changes"},
+		words{"%s change was made already", "%s changes were made already"}},
+	{ReasonGone, SeverityNote, "", false,
+		words{"Left %s change whose directory is gone", "Left %s changes whose directories are gone"},
+		words{"%s directory is gone", "%s directories are gone"}},
+	{ReasonNotAllowed, SeverityNote, "", false,
+		words{"Left %s change that the rules do not allow", "Left %s changes that the rules do not allow"},
+		words{"%s change is not allowed", "%s changes are not allowed"}},
 	{ReasonHeld, SeverityNote, StateHeld, true,
 		words{"Left %s directory on hold", "Left %s directories on hold"},
 		words{"%s directory is on hold", "%s directories are on hold"}},

@@ -19,15 +19,36 @@ type Result struct {
 	Marked     []string  `json:"marked"`
 	Dropped    []Change  `json:"dropped"`
 	Findings   []Finding `json:"findings"`
-	// ExpectUnmet says that Options.Expect was given and does not hold.
+	// ExpectUnmet says that Options.Expect was given and is not met.
 	ExpectUnmet bool `json:"expect_unmet,omitempty"`
 	// LatestPartition is when the latest partition in scope ends, of those that have begun and are registered after the run.
 	LatestPartition time.Time `json:"latest_partition,omitzero"`
 	// Gaps counts the hours, or days, with no partition in the 14 days before that one.
 	Gaps int `json:"gaps,omitempty"`
-	// Edited and Held come only from Amend.
+	// Edited comes from Fix and Amend, and Held from Amend.
 	Edited []Edit   `json:"edited,omitempty"`
 	Held   []string `json:"held,omitempty"`
+	// InDoubt are the changes that were sent, and whose result could not be found out.
+	InDoubt []Doubt `json:"in_doubt,omitempty"`
+}
+
+// Changes counts what was changed, or in a dry run would be.
+func (r Result) Changes() int {
+	return len(r.Added) + len(r.Marked) + len(r.Dropped) + len(r.Edited) + len(r.Held)
+}
+
+// Doubts words InDoubt for an error message.
+func (r Result) Doubts() string {
+	return count(len(r.InDoubt), "change") + " may or may not have gone through"
+}
+
+// Doubt is a change that may or may not have been made.
+type Doubt struct {
+	// Step is add, mark, drop, relocate, rename or hold. The location of a mark or hold is its file.
+	Step string `json:"step"`
+	Change
+	// To is set for a relocate and a rename.
+	To Change `json:"to,omitzero"`
 }
 
 // Change is a partition that was added or dropped.
@@ -38,6 +59,8 @@ type Change struct {
 	Files     int       `json:"files,omitempty"`
 	Bytes     int64     `json:"bytes,omitempty"`
 	LastWrite time.Time `json:"last_write,omitzero"`
+	// Descriptor is that of a partition that a run dropped, where the Catalog is a Describer.
+	Descriptor *Descriptor `json:"descriptor,omitempty"`
 }
 
 // Finding is something that a run left as it was, or that deserves a look.
@@ -93,7 +116,6 @@ const (
 	RefusedDropDeletesData      Refusal = "drop_deletes_data"
 	RefusedDiscoveryDeletesData Refusal = "discovery_deletes_data"
 	RefusedTooManyDrops         Refusal = "too_many_drops"
-	// RefusedTooManyFixes is for a caller of Amend that has a limit of its own.
-	RefusedTooManyFixes Refusal = "too_many_fixes"
-	RefusedTooManyAdds  Refusal = "too_many_adds"
+	RefusedTooManyFixes         Refusal = "too_many_fixes"
+	RefusedTooManyAdds          Refusal = "too_many_adds"
 )

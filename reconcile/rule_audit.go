@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
@@ -55,7 +55,7 @@ func (r *rules) latestRegistered(m match, days int) []registered {
 			untimed = lastOf(append(untimed, p), untimedAudits)
 			continue
 		}
-		day := partition.Wall(period.Start).Truncate(duration.Day).Unix()
+		day := calendar.Day.Floor(calendar.Wall(period.Start)).Unix()
 		byDay[day] = append(byDay[day], p)
 		if len(byDay) > 2*days {
 			keepLatest(byDay, days)
@@ -116,11 +116,11 @@ func registeredNames(partitions []registered) []string {
 	return names
 }
 
-// audit judges the registered partitions that were looked at for their own sake.
+// audit judges the registered partitions that were read for their own sake.
 func (p *planner) audit() {
 	marks := map[*directory]bool{}
-	for _, c := range p.plan.commits {
-		marks[c.directory] = c.mark
+	for _, s := range ofKind(p.plan.steps, stepMark) {
+		marks[s.directory] = true
 	}
 	for _, audited := range p.audited {
 		d := audited.directory
@@ -133,9 +133,7 @@ func (p *planner) audit() {
 			p.verify(d, marks[d])
 		}
 	}
-	if p.unaudited > 0 {
-		p.note(uncheckedFinding(p.unaudited, "more registered partition"))
-	}
+	p.noteUnlocated(p.unaudited)
 	if p.thorough {
 		p.findSharedLocations()
 		p.judgeSpellings()
@@ -146,13 +144,13 @@ func (p *planner) audit() {
 func (p *planner) judgeDisplaced(d *directory) {
 	name := d.registeredAs()
 	at := p.registrations[name]
-	switch why := p.rules.uncheckable(drop{at: at}, p.traits); {
+	switch why := p.rules.uncheckable(at, false, p.traits); {
 	case at.absent:
 	case at.location == "" && !p.thorough:
 	case at.location == "" || at.err != nil && why != "":
 		p.note(Finding{Reason: ReasonUnchecked, Path: d.path, Partition: name, Detail: why + ", so whether queries see it is unknown"})
 	case at.gone():
-		p.noteMoved(name, d)
+		p.judgeMoved(name, d)
 	case at.err != nil:
 		p.note(unreadableFinding(p.rules.pathOfPartition(name, at), name, at.err))
 	case p.thorough && (d.inside.hasData || d.inside.err != nil):
@@ -160,65 +158,15 @@ func (p *planner) judgeDisplaced(d *directory) {
 	}
 }
 
-// judgeMovedTwins reports whether the partition's one name points at nothing, while the tree has several directories for it.
-func (p *planner) judgeMovedTwins(twins unpaired) bool {
-	if len(twins.directories) == 0 || len(twins.names) == 0 {
-		return false
-	}
-	if slices.ContainsFunc(twins.names, func(name string) bool { return !p.registrations[name].gone() }) {
-		return false
-	}
-	filled := filtered(twins.directories, func(d *directory) bool { return !d.vacant() })
-	for _, name := range twins.names {
-		if len(filled) == 1 && len(twins.names) == 1 {
-			p.noteMoved(name, filled[0])
-		} else {
-			p.note(Finding{Reason: ReasonMoved, Path: twins.directories[0].path, Partition: name, Detail: fmt.Sprintf(
-				"it points at %s, which is gone, and it has several names or directories; keep one of each", p.registrations[name].location)})
-		}
-	}
-	return true
-}
-
-func (p *planner) noteMoved(name string, d *directory) {
-	at := p.registrations[name]
-	finding := movedFinding(d.path, name, at)
-	if relation, owner := p.owners.claimOn(p.rules.canonical(d.path)); owner != "" && owner != name {
-		finding.Detail = fmt.Sprintf("it points at %s, which is gone, and this directory %s the location of %s; decide whose it is", at.location, relation, owner)
-	} else if p.mayFix(d) {
-		p.plan.fixes[name] = &Edit{From: Change{Partition: name, Location: at.location}, To: Change{Partition: name, Location: d.location}}
-	}
-	p.note(finding)
-}
-
-// mayFix reports whether a partition may be pointed at the directory, as a new one could be registered there.
-func (p *planner) mayFix(d *directory) bool {
-	if !d.listed() || len(p.rules.badProperties) > 0 {
-		return false
-	}
-	findings, blocked := d.blocked()
-	p.note(findings...)
-	w := p.rules.readiness(d, p.now)
-	if !blocked && w.reason != "" {
-		p.note(p.rules.waitFinding(d, w))
-	}
-	return !blocked && w.reason == ""
-}
-
-func movedFinding(path, name string, at registration) Finding {
-	return Finding{Reason: ReasonMoved, Path: path, Partition: name,
-		Detail: "queries look for it in " + at.location + ", which is gone; `reconcile fix` points it at this directory"}
-}
-
-// verify holds a registered partition's location to the rules for a new directory.
+// verify judges a registered partition's location by the rules for a new directory.
 func (p *planner) verify(d *directory, getsMarker bool) {
-	switch w := p.rules.readiness(d, p.now); {
+	switch w := p.rules.readiness(d, later{}, p.now); {
 	case d.inside.err != nil:
 		p.note(unreadableFinding(d.inside.unreadable, d.name, d.inside.err))
 	case d.inside.gone:
 		p.note(d.finding(ReasonDangling, danglingDetail+"it went during the run"))
 	case w.reason != "" && !getsMarker:
-		p.note(p.rules.waitFinding(d, w))
+		p.note(p.rules.waitFinding(d, later{}, w))
 	default:
 		p.note(p.rules.remarks(d, p.now)...)
 	}

@@ -15,25 +15,20 @@ var unstorable = regexp.MustCompile(`[^\x00-\x3E\x40-\x7F]+`)
 
 // owners says which registered partition already claims a directory.
 type owners struct {
-	// byPlace holds the names at each place, and byAncestor the first name below each.
-	byPlace    map[string][]string
+	// byLocation has the names at each location, and byAncestor the first name below each.
+	byLocation map[string][]string
 	byAncestor map[string]string
-	// mangled holds the names with a bare "?", which Hive itself would have escaped.
+	// mangled has the names with a bare "?", which Hive itself would have escaped.
 	mangled map[string]string
 }
 
-func newOwners(f *facts) owners {
-	o := owners{byPlace: map[string][]string{}, byAncestor: map[string]string{}, mangled: map[string]string{}}
-	for name, at := range f.registrations {
-		if at.canonical == "" {
-			continue
-		}
-		o.byPlace[placeOf(at.canonical)] = append(o.byPlace[placeOf(at.canonical)], name)
-		for outer := location.Parent(at.canonical); outer != "" && !at.gone(); outer = location.Parent(outer) {
-			o.byAncestor[placeOf(outer)] = firstName(o.byAncestor[placeOf(outer)], name)
-		}
+// newOwners takes the known registrations, and the names that have no directory of their own.
+func newOwners(registrations map[string]registration, unpaired []string) owners {
+	o := owners{byLocation: map[string][]string{}, byAncestor: map[string]string{}, mangled: map[string]string{}}
+	for name, at := range registrations {
+		o.add(name, at)
 	}
-	for _, name := range f.match.unpairedNames() {
+	for _, name := range unpaired {
 		if strings.Contains(name, "?") {
 			o.mangled[unstorable.ReplaceAllString(name, "?")] = name
 		}
@@ -41,8 +36,18 @@ func newOwners(f *facts) owners {
 	return o
 }
 
-// placeOf leaves out the host, since one file system may go by names that we cannot tell are the same.
-func placeOf(canonical string) string {
+func (o owners) add(name string, at registration) {
+	if at.canonical == "" {
+		return
+	}
+	o.byLocation[hostless(at.canonical)] = append(o.byLocation[hostless(at.canonical)], name)
+	for outer := location.Parent(at.canonical); outer != "" && !at.gone(); outer = location.Parent(outer) {
+		o.byAncestor[hostless(outer)] = firstName(o.byAncestor[hostless(outer)], name)
+	}
+}
+
+// hostless leaves out the host, since one file system may go by names that we cannot tell are the same.
+func hostless(canonical string) string {
 	fileSystem, path := location.Split(canonical)
 	scheme, _, _ := strings.Cut(fileSystem, ":")
 	return scheme + ":" + path
@@ -50,23 +55,32 @@ func placeOf(canonical string) string {
 
 // claimOn returns a partition that has rows in the directory, or would get its rows, and how the directory stands to its location.
 func (o owners) claimOn(canonical string) (relation, owner string) {
-	if len(o.byPlace) == 0 {
+	if len(o.byLocation) == 0 {
 		return "", ""
 	}
 	relation = "is"
 	for outer := canonical; outer != ""; outer = location.Parent(outer) {
-		if names := o.byPlace[placeOf(outer)]; len(names) > 0 {
+		if names := o.byLocation[hostless(outer)]; len(names) > 0 {
 			return relation, slices.Min(names)
 		}
 		relation = "lies inside"
 	}
-	return "holds", o.byAncestor[placeOf(canonical)]
+	return "contains", o.byAncestor[hostless(canonical)]
+}
+
+// conflict names the partition that already has the rows at a location, or returns "".
+func (o owners) conflict(canonical string) string {
+	relation, owner := o.claimOn(canonical)
+	if owner == "" {
+		return ""
+	}
+	return fmt.Sprintf("it %s the location of the partition %s, so its rows could count twice; point that partition elsewhere", relation, owner)
 }
 
 // conflict says why registering the directory could count rows twice, or returns "".
 func (p *planner) conflict(d *directory) string {
-	if relation, owner := p.owners.claimOn(p.rules.canonical(d.path)); owner != "" {
-		return fmt.Sprintf("it %s the location of the partition %s, so its rows could count twice; point that partition elsewhere", relation, owner)
+	if why := p.owners.conflict(p.rules.canonical(d.path)); why != "" {
+		return why
 	}
 	if len(p.owners.mangled) > 0 {
 		if name, found := p.owners.mangled[unstorable.ReplaceAllString(d.name, "?")]; found {
@@ -74,7 +88,7 @@ func (p *planner) conflict(d *directory) string {
 		}
 	}
 	if path := p.tree.unreadable.over(d.values, p.rules.schema); path != "" {
-		return fmt.Sprintf("%s cannot be read and may hold another directory of the same partition; make it readable", path)
+		return fmt.Sprintf("%s cannot be read and may contain another directory of the same partition; make it readable", path)
 	}
 	return ""
 }

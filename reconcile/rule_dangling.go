@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -11,55 +10,8 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// registration is what is known of a registered partition's location.
-type registration struct {
-	// absent says that the name is not registered.
-	absent bool
-	// location is "" if the catalog cannot tell it, and canonical if we cannot resolve it.
-	location, canonical string
-	// err is why the location could not be resolved or was not found.
-	err error
-	// checked says that the location was looked at, which gives its time and traits.
-	checked  bool
-	modified time.Time
-	traits   StorageTraits
-	// around is read only for a partition that may be dropped.
-	around *surroundings
-}
-
-func (at registration) gone() bool { return notFound(at.err) }
-
-// comparable falls back on the text for a file system that we cannot read.
-func (at registration) comparable() string {
-	return cmp.Or(at.canonical, strings.TrimRight(at.location, "/"))
-}
-
-// drop unregisters a partition whose location does not exist.
-type drop struct {
-	name, path string
-	at         registration
-	// twice says that its identity is registered under another spelling too.
-	twice bool
-}
-
-func (d drop) change() Change { return Change{Partition: d.name, Location: d.at.location} }
-
-func (d drop) finding(reason Reason, detail string) Finding {
-	return Finding{Reason: reason, Path: d.path, Partition: d.name, Detail: detail}
-}
-
-func byDropName(a, b drop) int { return strings.Compare(a.name, b.name) }
-
-func dropNames(drops []drop) []string {
-	names := make([]string, len(drops))
-	for i, d := range drops {
-		names[i] = d.name
-	}
-	return names
-}
-
-// judgeUnpaired handles the partitions that do not have one name and one directory.
-func (p *planner) judgeUnpaired() {
+// judgeUnpaired handles the partitions that do not have one name and one directory, and returns the drops.
+func (p *planner) judgeUnpaired() (drops []*step) {
 	unknown := 0
 	for _, unpaired := range p.match.unpaired {
 		if p.judgeMovedTwins(unpaired) {
@@ -67,104 +19,130 @@ func (p *planner) judgeUnpaired() {
 		}
 		p.judgeTwins(unpaired)
 		for _, name := range unpaired.names {
-			if at, known := p.registrations[name]; known {
-				p.judgeLocation(drop{name, p.rules.pathOfPartition(name, at), at, len(unpaired.names) > 1})
-			} else {
+			at, known := p.registrations[name]
+			if !known {
 				unknown++
+				continue
+			}
+			drop := &step{
+				kind: stepDrop, from: at.place(name), path: p.rules.pathOfPartition(name, at),
+				twin: len(unpaired.names) > 1, mayFlicker: at.traits.NoEmptyDirectories,
+			}
+			if p.judgeLocation(drop, at) {
+				drops = append(drops, drop)
 			}
 		}
 	}
-	if unknown > 0 {
-		p.note(uncheckedFinding(unknown, "more registered partition"))
+	p.noteUnlocated(unknown)
+	return drops
+}
+
+// noteUnlocated tells of the registered partitions whose locations cost too much to read.
+func (p *planner) noteUnlocated(n int) {
+	if n > 0 {
+		p.note(Finding{Reason: ReasonUnchecked, Path: rootPath, Detail: p.traits.advise(count(n, "more registered partition") +
+			" went unchecked, since each location costs " + p.traits.backend() + " a call; narrow the run with --where")})
 	}
 }
 
-func uncheckedFinding(n int, noun string) Finding {
-	return Finding{Reason: ReasonUnchecked, Path: rootPath, Detail: count(n, noun) +
-		" went unchecked, since by SQL each location costs a statement; narrow the run with --where, or read through --metastore"}
-}
-
-func (p *planner) judgeLocation(d drop) {
-	// The hold or the unreadable directory has its own finding, which stands for all below it.
-	path, inRoot := p.rules.relative(d.at.canonical)
-	if inRoot && (p.tree.held.contain(path) || p.tree.unreadable.contain(path)) {
-		return
-	}
-	values := p.rules.valuesOf(d.name)
-	if p.tree.held.over(values, p.rules.schema) != "" || p.tree.unreadable.over(values, p.rules.schema) != "" {
-		return
-	}
-	findings, droppable := p.rules.judgeDrop(d, p.traits, p.now)
-	p.note(findings...)
-	if why, declined := p.declinedDrops[d.name]; declined {
-		p.noteOn(d.name, ReasonUnchecked, why)
-	} else if droppable {
-		p.plan.drops = append(p.plan.drops, d)
-	}
-}
-
-// judgeDrop reports whether the partition is to be dropped, and otherwise what there is to say of it.
-func (r *rules) judgeDrop(d drop, traits CatalogTraits, now time.Time) (findings []Finding, droppable bool) {
-	at := d.at
-	report := func(reason Reason, detail string) ([]Finding, bool) {
-		return []Finding{d.finding(reason, detail)}, false
-	}
-	if at.absent || at.location != "" && at.err == nil {
-		return nil, false
-	}
-	if why := r.uncheckable(d, traits); why != "" {
-		return report(ReasonUnchecked, why+", so it is never dropped")
-	}
+// judgeLocation reports whether the partition is to be dropped, and otherwise notes what there is to say of it.
+func (p *planner) judgeLocation(drop *step, at registration) bool {
 	switch {
-	case !at.gone():
-		return []Finding{unreadableFinding(d.path, d.name, at.err)}, false
-	case at.around == nil:
-		return report(ReasonDangling, danglingDetail+"restore the data, or unregister it with --drop-dangling")
-	case at.around.hold != "":
-		return []Finding{heldFinding(at.around.hold, "")}, false
-	case at.around.err != nil:
-		return []Finding{unreadableFinding(at.around.unreadable, "", at.around.err)}, false
+	case at.absent || at.location != "" && at.err == nil:
+		return false
+	case p.tree.covering(drop.from, p.rules) != "":
+		return false // the hold or the unreadable directory has its own finding, which stands for all below it
+	case p.rules.options.DropDangling && at.gone() && at.around == nil:
+		p.wanted.surroundings = append(p.wanted.surroundings, drop.from.name)
+		return false
 	}
-	if why := r.withheldDrop(d, now); why != "" {
-		return report(ReasonDangling, danglingDetail+why)
+	v := p.rules.judgeDrop(drop, at, p.traits, p.now)
+	p.note(v.findings...)
+	if why, declined := p.objections[drop.from.name]; declined {
+		p.note(drop.finding(ReasonUnchecked, why))
+		return false
 	}
-	return nil, true
+	return v.fate == pending
 }
 
 const danglingDetail = "its location does not exist, so its rows are missing and Trino fails any query that reads it; "
 
+// judgeDrop lets the rules drop only a partition whose location is gone for good.
+func (r *rules) judgeDrop(drop *step, at registration, traits CatalogTraits, now time.Time) verdict {
+	if at.location != "" && at.err == nil {
+		return drop.leave(ReasonNotAllowed, hasDirectory)
+	}
+	switch why := r.uncheckable(at, drop.twin, traits); {
+	case why != "":
+		return drop.leave(ReasonUnchecked, why+", so it is never dropped")
+	case !at.gone():
+		return leave(unreadableFinding(drop.path, drop.from.name, at.err))
+	case !r.options.DropDangling:
+		return drop.leave(ReasonDangling, danglingDetail+"restore the data, or unregister it with --drop-dangling")
+	}
+	if obstacle := at.around.obstacle(); obstacle != nil {
+		return leave(*obstacle)
+	}
+	if why := r.withheldDrop(drop, at, now); why != "" {
+		return drop.leave(ReasonDangling, danglingDetail+why)
+	}
+	return verdict{}
+}
+
+const hasDirectory = "it has a directory, so a run would not drop it"
+
 // withheldDrop says why a partition whose location is gone stays all the same, or returns "".
-func (r *rules) withheldDrop(d drop, now time.Time) string {
-	around, age := d.at.around, r.options.DropOlderThan
-	period, timing := r.clock.Period(partition.Whole(r.valuesOf(d.name)))
-	switch {
-	case around.copy != nil:
-		return around.copy.path + " may hold its files, so it stays until that is put back or removed"
-	case around.staged(now) && around.newest.time().IsZero():
-		return around.newest.path + " shows that an overwrite may be under way, and has no time, so it stays until that is gone"
-	case around.staged(now):
-		return around.newest.path + " shows that an overwrite may be under way, so it stays until that is gone or a day old"
+func (r *rules) withheldDrop(drop *step, at registration, now time.Time) string {
+	age := r.options.DropOlderThan
+	period, timing := r.clock.Period(partition.Whole(r.valuesOf(drop.from.name)))
+	switch overwrite := at.around.overwrite(now); {
+	case overwrite != "":
+		return overwrite
 	case age > 0 && timing != partition.Timed:
 		return "it has no partition time, so --drop-older-than leaves it"
 	case age > 0 && now.Sub(period.End) < age:
 		return "it is not older than --drop-older-than " + duration.Format(age) + ", so restore the data"
 	case len(r.badProperties) > 0:
 		return "it stays while a table property cannot be used"
-	case r.reviewed != nil && !r.reviewed.drops[d.change()]:
+	case !r.reviewed.has(stepDrop, drop.from.change(), Change{}):
 		return "its drop is not in the plan"
 	}
 	return ""
 }
 
+// overwrite says what shows that a location which is gone may be in mid-overwrite, or returns "".
+func (s *surroundings) overwrite(now time.Time) string {
+	switch {
+	case s.copy != nil:
+		return s.copy.path + " may hold its files, so it stays until that is put back or removed"
+	case s.staged(now) && s.newest.time().IsZero():
+		return s.newest.path + " shows that an overwrite may be under way, and has no time, so it stays until that is gone"
+	case s.staged(now):
+		return s.newest.path + " shows that an overwrite may be under way, so it stays until that is gone or a day old"
+	}
+	return ""
+}
+
+// judgeUnmoved keeps a partition that was elsewhere and has a directory in the tree by now, as when a table is in mid-move.
+func (r *rules) judgeUnmoved(drop *step, at registration, found map[string]error) verdict {
+	name := drop.from.name
+	switch err, asked := found[r.location(name)]; {
+	case !asked || notFound(err):
+		return verdict{}
+	case err != nil:
+		return leave(unreadableFinding(name, name, err))
+	}
+	return leave(r.movedFinding(name, name, at))
+}
+
 // uncheckable says why a "not found" could not be believed, or returns "".
-func (r *rules) uncheckable(d drop, traits CatalogTraits) string {
-	at := d.at
+func (r *rules) uncheckable(at registration, twin bool, traits CatalogTraits) string {
 	fileSystem, rootFileSystem := location.FileSystem(at.canonical), location.FileSystem(r.canonicalRoot)
 	switch {
 	case at.location == "":
 		return "the catalog does not tell its location"
-	case d.twice && traits.BlindToSpelling:
-		return "it is registered in two spellings, which SQL cannot tell apart"
+	case twin && traits.BlindToSpelling:
+		return "it is registered in two spellings, which " + traits.backend() + " cannot tell apart"
 	case at.traits.NoEmptyDirectories && !at.gone():
 		return fmt.Sprintf("only an empty listing would show that it is gone, and there was none (%v)", at.err)
 	case at.canonical == "" || fileSystem != rootFileSystem && !at.gone():
@@ -172,7 +150,7 @@ func (r *rules) uncheckable(d drop, traits CatalogTraits) string {
 	case fileSystem != rootFileSystem && strings.HasPrefix(fileSystem, "file:"):
 		return "its location is a local path, which may exist on another machine"
 	case strings.Contains(at.location, "?"):
-		return "its location holds a ?, which a latin1 database may have put in place of another character"
+		return "its location has a ?, which a latin1 database may have put in place of another character"
 	}
 	return ""
 }

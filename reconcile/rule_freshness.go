@@ -17,13 +17,13 @@ import (
 // namedGaps is how many gaps a finding names.
 const namedGaps = 6
 
-// freshness holds the times of the partitions that queries can see after a run.
+// freshness has the times of the partitions that queries see.
 type freshness struct {
 	rules *rules
 	now   time.Time
-	// all has every period. Under --complete, byGroup has them again for each value of the other keys.
-	all     *calendar.Series
-	byGroup map[string]*calendar.Series
+	// all has every period. Under --complete, bySeries has them again for each value of the other keys.
+	all      *calendar.Series
+	bySeries map[string]*calendar.Series
 	// latest is the latest period that has begun, or zero.
 	latest calendar.Period
 	// sample is the values of one partition that has a time, and untimed says that some partition has none.
@@ -31,12 +31,13 @@ type freshness struct {
 	untimed bool
 }
 
-// newCalendar goes back from the newest directories only as far as gaps are counted, unless whole is set.
-func (r *rules) newCalendar(f *facts, added []Change, whole bool) *freshness {
-	c := &freshness{rules: r, now: f.now, byGroup: map[string]*calendar.Series{}}
-	c.all = c.newSeries()
-	for _, change := range slices.Concat(added, f.addedByOthers) {
-		c.add(partition.Whole(r.valuesOf(change.Partition)))
+// newFreshness takes the names that queries see beyond the facts.
+// It goes back from the newest directories only as far as gaps are counted, unless --complete needs all.
+func (r *rules) newFreshness(f *facts, brought []string) *freshness {
+	c := &freshness{rules: r, now: f.now, bySeries: map[string]*calendar.Series{}}
+	c.all = calendar.NewSeries(c.rules.zone, c.now)
+	for _, name := range brought {
+		c.add(partition.Whole(r.valuesOf(name)))
 	}
 	for _, name := range f.match.unpairedNames() {
 		if !f.registrations[name].gone() {
@@ -53,16 +54,12 @@ func (r *rules) newCalendar(f *facts, added []Change, whole bool) *freshness {
 			}
 		}
 		// One partition from before the counted days is needed: it shows that the table had begun.
-		if old && found && !whole || c.noneTimed() && parent.timeless {
+		if old && found && !r.options.Complete || c.noneTimed() && parent.timeless {
 			break
 		}
 	}
 	c.latest = c.all.Latest()
 	return c
-}
-
-func (c *freshness) newSeries() *calendar.Series {
-	return calendar.NewSeries(calendar.Zone{Location: c.rules.clock.Zone, Stated: c.rules.zoneStated}, c.now)
 }
 
 // noneTimed reports whether there are partitions, and none has a time.
@@ -105,10 +102,10 @@ func (c *freshness) add(prefix partition.Prefix) bool {
 	c.all.Add(times)
 	if c.rules.options.Complete {
 		group := c.rules.schema.Group(prefix.Values, period)
-		if c.byGroup[group] == nil {
-			c.byGroup[group] = c.newSeries()
+		if c.bySeries[group] == nil {
+			c.bySeries[group] = calendar.NewSeries(c.rules.zone, c.now)
 		}
-		c.byGroup[group].Add(times)
+		c.bySeries[group].Add(times)
 	}
 	return true
 }
@@ -125,8 +122,8 @@ func (c *freshness) gaps() int {
 }
 
 // stale reports a table whose latest partition ended longer ago than --stale-after.
-func (c *freshness) stale(now time.Time) []Finding {
-	r := c.rules
+func (c *freshness) stale() []Finding {
+	r, now := c.rules, c.now
 	limit := r.options.StaleAfter
 	if limit == 0 || r.options.Expect != "" || !r.filter.Until.IsZero() {
 		return nil
@@ -160,8 +157,8 @@ func (c *freshness) incomplete() (findings []Finding, err error) {
 		return nil, errNoSpan
 	}
 	step := c.all.Step()
-	for _, group := range slices.Sorted(maps.Keys(c.byGroup)) {
-		gaps := c.byGroup[group].Gaps(step, calendar.Wall(span.Start), calendar.Wall(span.End))
+	for _, group := range slices.Sorted(maps.Keys(c.bySeries)) {
+		gaps := c.bySeries[group].Gaps(step, calendar.Wall(span.Start), calendar.Wall(span.End))
 		if len(gaps) > 0 {
 			findings = append(findings, gapFinding(cmp.Or(group, c.rules.options.Expect), step, gaps))
 		}

@@ -40,9 +40,9 @@ func (r *rules) wantsMarker(d *directory) bool { return r.writesMarkers() && !d.
 
 // withheld says why Flink's trigger would not have marked the directory, or
 // returns "". If only a witness is lacking, needsWitness is true.
-func (r *rules) withheld(d *directory, now time.Time) (why string, needsWitness bool) {
-	writer := r.writer(d, now)
-	settled, settledAt := d.quietFor(r.options.Settle, now)
+func (r *rules) withheld(d *directory, later later, now time.Time) (why string, needsWitness bool) {
+	writer := r.writerAtWork(d, now)
+	settled, settledAt := d.quietFor(r.settle(d), now)
 	switch {
 	case !r.sink.Understood():
 		why = "a commit property of the table cannot be read"
@@ -55,14 +55,14 @@ func (r *rules) withheld(d *directory, now time.Time) (why string, needsWitness 
 	case !d.inside.hasData:
 		why = "it holds no data"
 	case !settled:
-		why = r.withinSettle() + retryAt(settledAt)
+		why = r.withinSettle(d) + retryAt(settledAt)
 	case !r.sink.ByPartitionTime:
 		why = r.withheldByProcessTime(d, now)
 	case !r.followsWatermark():
 		why = "the table's custom time extractor runs only in Flink; --time-pattern can stand in for it"
 	case !d.timed():
 		why = "its values spell no partition time, so no watermark can pass it"
-	case !r.watermarkPassed(d) && !d.vouchedUntil.After(d.inside.lastWrite):
+	case !r.watermarkPassed(d) && !later.vouchedUntil.After(d.inside.lastWrite):
 		enough := d.period.Time.Add(r.sink.Delay + time.Second).Truncate(time.Second)
 		why = "no later partition was committed after its last write, so Flink may still add to it; " +
 			"if the stream is past it, mark it with --watermark " + enough.Format(time.RFC3339)
@@ -97,25 +97,4 @@ func (r *rules) unmarkedFinding(d *directory, why string) Finding {
 
 func (r *rules) markerLocation(d *directory) string {
 	return joinPath(d.location, r.sink.Marker)
-}
-
-// reconsider takes from a commit what its new facts no longer allow, and returns what to report at once.
-func (r *rules) reconsider(c *commit, now time.Time) []Finding {
-	findings, blocked := c.blocked()
-	if c.inside.gone && !c.add {
-		findings = append(findings, r.unmarkedFinding(c.directory, removedDuringRun))
-	}
-	if w := r.readiness(c.directory, now); !blocked && c.add && w.reason != "" {
-		findings, blocked = []Finding{r.waitFinding(c.directory, w)}, true
-	}
-	if blocked {
-		c.add, c.mark = false, false
-		return findings
-	}
-	c.mark = c.mark && r.wantsMarker(c.directory)
-	if why, _ := r.withheld(c.directory, now); c.mark && why != "" {
-		c.mark = false
-		return []Finding{r.unmarkedFinding(c.directory, why)}
-	}
-	return nil
 }

@@ -1,175 +1,111 @@
 package reconcile
 
 import (
-	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
-// facts are what a run has fetched. What is not in them is unknown, and unknown permits no write.
-type facts struct {
-	// started is when the oldest fact was read.
-	started, now time.Time
-	// listingTime is how long the candidates took to list.
-	listingTime time.Duration
-	traits      CatalogTraits
-	tree        *tree
-	match       match
-	// candidates are the directories that may be registered or marked, oldest first.
-	candidates []*directory
-	// putOffAdds counts the new directories that there was no time to list.
-	putOffAdds int
-	// droppedAt is when each partition that someone dropped lately was first missed, by the hash of its identity.
-	droppedAt map[uint64]time.Time
-	// registrations are by name.
-	registrations map[string]registration
-	// audited are the registered partitions that were looked at for their own sake; unaudited counts those that cost too much.
-	audited   []registered
-	unaudited int
-	// sample is the few of them that every run locates.
-	sample []registered
-	// thorough says that more was asked than whether the table has moved, and verifies that contents were read too.
-	thorough, verifies bool
-	// elsewhere holds, by name, the location of each that is not at its directory in the tree.
-	elsewhere map[string]*directory
-
-	timeline timeline
-	// witnessesAtOnce is how many witnesses of a series to ask for next.
-	witnessesAtOnce int
-	dropsChecked    bool
-	declinedDrops   map[string]string
-	// addedByOthers are the planned adds that someone else made first.
-	addedByOthers []Change
-}
-
-// leaveForLater keeps only the candidates that were listed.
-func (f *facts) leaveForLater(listed []*directory) {
-	for _, d := range f.candidates {
-		if d.inside.unlisted == 0 {
-			continue
-		}
-		d.details = nil
-		if !d.registered() {
-			f.putOffAdds++
-		}
-	}
-	f.candidates = listed
-}
-
 // wanted are the facts that could change a plan.
 type wanted struct {
-	contents  []*directory
-	locations []string
+	contents []*directory
+	// locations and surroundings are by name, and exists by location.
+	locations, surroundings, exists []string
 	// laterPartitions asks for those that the filters hide.
 	laterPartitions bool
 }
 
-// plan is what a run will do, in order.
-type plan struct {
-	commits  []*commit
-	drops    []drop
-	findings []Finding
-	// fixes are by name. They are no part of a run, which never alters a partition.
-	fixes map[string]*Edit
+// later is what the later partitions of its series show of a directory.
+type later struct {
+	// overtaken says that one is registered, or about to be.
+	overtaken bool
+	// vouchedUntil is the time of the last commit that a witness shows.
+	vouchedUntil time.Time
 }
 
-// commit finishes what a writer left undone: it registers a directory, marks it, or both.
-type commit struct {
+// candidate is a directory that is registered or is to be, and so may get a marker.
+type candidate struct {
 	*directory
-	add, mark bool
-	// ours says that this run has added it.
-	ours bool
-	// notes are the findings that hold once it is done.
-	notes []Finding
+	later later
+	// add is nil if it is registered.
+	add *step
 }
 
-func (p *plan) adds() (adds int) {
-	for _, c := range p.commits {
-		if c.add {
-			adds++
-		}
-	}
-	return adds
-}
-
-func (p *plan) changes() int {
-	changes := p.adds() + len(p.drops)
-	for _, c := range p.commits {
-		if c.mark {
-			changes++
-		}
-	}
-	return changes
-}
-
-// planner holds the state of one call of decide.
+// planner is the state of one call of decide.
 type planner struct {
 	*facts
 	rules  *rules
 	plan   *plan
 	wanted wanted
 	owners owners
+	// obstacles are, by name, why a moved partition cannot be fixed yet.
+	obstacles map[string]verdict
 }
 
 // decide makes the plan that the facts allow, and says which further facts could change it.
 func decide(r *rules, f *facts) (*plan, wanted) {
-	p := &planner{facts: f, rules: r, plan: &plan{fixes: map[string]*Edit{}}, owners: newOwners(f)}
+	p := &planner{
+		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}, postponedAdds: f.postponedAdds},
+		owners: newOwners(f.registrations, f.match.unpairedNames()), obstacles: map[string]verdict{},
+	}
 	p.note(r.propertyFindings()...)
+	p.note(r.unseenWriterFindings(f.openFilesUnknown)...)
 	p.note(f.tree.findings...)
-	p.judgeUnpaired()
-	p.judgeMarkers(p.judgeCandidates())
+	drops := p.judgeUnpaired()
+	p.plan.steps = append(p.judgeMarkers(p.judgeCandidates()), drops...)
 	p.audit()
+	if r.goal == fixing {
+		p.plan.steps = p.proposeFixes()
+	}
+	p.declineRestOfReviewed()
 	return p.plan, p.wanted
 }
 
 func (p *planner) note(findings ...Finding) { p.plan.findings = append(p.plan.findings, findings...) }
 
-// judgeCandidates returns a commit for each directory that is registered or ready, oldest first.
+// judgeCandidates returns the directories that are registered or ready, oldest first.
 // It goes newest first, because a partition that is added overtakes the earlier ones.
-func (p *planner) judgeCandidates() []*commit {
+func (p *planner) judgeCandidates() (standing []*candidate) {
 	newest := map[string]time.Time{}
 	for series, due := range p.timeline {
 		newest[series] = due[len(due)-1].time
 	}
-	var commits []*commit
 	for _, d := range slices.Backward(p.candidates) {
-		d.overtaken = d.timed() && newest[d.series].After(d.period.Time)
-		findings, blocked := d.blocked()
-		switch {
-		case blocked:
-			p.note(findings...)
+		c := &candidate{directory: d, later: later{overtaken: d.timed() && newest[d.series].After(d.period.Time)}}
+		switch obstacle := d.obstacle(); {
+		case obstacle != nil:
+			p.note(*obstacle)
+		case d.inside.gone:
 		case d.registered():
-			commits = append(commits, &commit{directory: d})
-		case p.judgeNew(d):
-			commits = append(commits, &commit{directory: d, add: true, notes: p.rules.remarks(d, p.now)})
+			standing = append(standing, c)
+		case p.judgeNew(c):
+			standing = append(standing, c)
 			if p.isDue(d) {
 				newest[d.series] = latest(newest[d.series], d.period.Time)
 			}
 		}
 	}
-	slices.Reverse(commits)
-	return commits
+	slices.Reverse(standing)
+	return standing
 }
 
-// judgeNew reports whether an unregistered directory is to be added, and notes why not.
-func (p *planner) judgeNew(d *directory) bool {
+// judgeNew gives an unregistered directory its add, or notes why not.
+func (p *planner) judgeNew(c *candidate) bool {
+	d, add := c.directory, p.rules.commitStep(stepAdd, c)
 	if why := p.conflict(d); why != "" {
 		p.note(conflictFinding(d.path, d.name, why))
 		return false
 	}
 	if missed, dropped := p.droppedAt[hashOf(d.identity())]; dropped {
-		finding := d.finding(ReasonDropped, "someone dropped this partition, so it is left alone for --grace "+duration.Format(p.rules.grace)+
-			"; to keep it from coming back, remove the directory or create "+joinPath(d.location, holdFile))
+		finding := d.finding(ReasonDropped, "someone dropped this partition, so it is left alone for --grace "+
+			duration.Format(p.rules.grace)+"; to keep it from coming back, remove the directory or create "+joinPath(d.location, holdFile))
 		finding.ReadyAt = roundUp(missed.Add(p.rules.grace))
 		p.note(finding)
 		return false
 	}
-	if w := p.rules.readiness(d, p.now); w.reason != "" {
-		p.note(append(p.rules.remarks(d, p.now), p.rules.waitFinding(d, w))...)
+	if v := p.rules.judgeTarget(add, d, p.now); v.fate != pending {
+		p.note(slices.Concat(p.rules.remarks(d, p.now), v.findings)...)
 		p.wanted.laterPartitions = p.wanted.laterPartitions || p.rules.readyIfOvertaken(d, p.now)
 		return false
 	}
@@ -177,7 +113,26 @@ func (p *planner) judgeNew(d *directory) bool {
 		p.note(d.finding(ReasonNotAdded, "it is ready, but no query sees it, because "+why))
 		return false
 	}
+	c.add, add.notes = add, p.rules.remarks(d, p.now)
 	return true
+}
+
+// commitStep is an add or a mark: what the writer's commit would have done.
+func (r *rules) commitStep(kind stepKind, c *candidate) *step {
+	return &step{kind: kind, to: place{c.name, c.location, r.canonical(c.path)}, path: c.path, directory: c.directory, later: c.later}
+}
+
+// withheldAdd says why a directory that is ready is not registered, or returns "".
+func (r *rules) withheldAdd(d *directory) string {
+	switch {
+	case len(r.badProperties) > 0:
+		return "a table property cannot be used"
+	case r.options.NoAdds:
+		return "--no-adds is set"
+	case !r.reviewed.has(stepAdd, Change{}, Change{Partition: d.identity(), Location: d.location}):
+		return notInPlan
+	}
+	return ""
 }
 
 // isDue reports whether the directory, once added, counts as a later partition for others.
@@ -185,49 +140,34 @@ func (p *planner) isDue(d *directory) bool {
 	return d.timed() && !p.now.Before(p.rules.dueAt(d.period.Time))
 }
 
-// judgeMarkers decides which commits mark, and keeps those that change something.
-func (p *planner) judgeMarkers(commits []*commit) {
+// judgeMarkers returns each directory's add and mark, as far as it has them.
+func (p *planner) judgeMarkers(standing []*candidate) (steps []*step) {
 	if p.rules.writesMarkers() && p.rules.followsWatermark() {
-		p.consultWitnesses(commits)
+		p.consultWitnesses(standing)
 	}
-	for _, c := range commits {
-		if p.rules.wantsMarker(c.directory) {
-			if why, _ := p.rules.withheld(c.directory, p.now); why != "" {
-				c.notes = append(c.notes, p.rules.unmarkedFinding(c.directory, why))
-			} else if only := p.rules.reviewed; only == nil || only.markers[p.rules.markerLocation(c.directory)] {
-				c.mark = c.add || p.registeredHere(c.directory)
-			}
+	for _, c := range standing {
+		if c.add != nil {
+			steps = append(steps, c.add)
 		}
-		if c.add || c.mark {
-			p.plan.commits = append(p.plan.commits, c)
-		} else {
-			p.note(c.notes...)
+		if !p.rules.wantsMarker(c.directory) {
+			continue
 		}
-	}
-}
-
-func (p *planner) consultWitnesses(commits []*commit) {
-	unmarked, added := map[string][]*directory{}, timeline{}
-	for _, c := range commits {
-		if c.timed() && p.rules.wantsMarker(c.directory) {
-			unmarked[c.series] = append(unmarked[c.series], c.directory)
-		}
-		if c.add && p.isDue(c.directory) {
-			added[c.series] = append(added[c.series], duePartition{c.period.Time, c.directory})
+		mark := p.rules.commitStep(stepMark, c)
+		mark.file = p.rules.markerLocation(c.directory)
+		switch v := p.rules.judgeMark(mark, c.directory, p.now); {
+		case v.fate != pending && c.add != nil:
+			c.add.notes = append(c.add.notes, v.findings...)
+		case v.fate != pending:
+			p.note(v.findings...)
+		case !p.rules.reviewed.has(stepMark, Change{}, Change{Location: mark.file}):
+		case c.add != nil:
+			mark.needs = []*step{c.add}
+			steps = append(steps, mark)
+		case p.registeredHere(c.directory):
+			steps = append(steps, mark)
 		}
 	}
-	for _, series := range slices.Sorted(maps.Keys(unmarked)) {
-		due := slices.Concat(p.timeline[series], added[series])
-		sortByTime(due)
-		p.vouch(due, unmarked[series])
-		unvouched := slices.DeleteFunc(unmarked[series], func(d *directory) bool {
-			_, needsWitness := p.rules.withheld(d, p.now)
-			return !needsWitness
-		})
-		if len(unvouched) > 0 {
-			p.seekWitnesses(due, unvouched)
-		}
-	}
+	return steps
 }
 
 // registeredHere reports whether a registered partition is known to be at its directory.
@@ -242,11 +182,4 @@ func (p *planner) registeredHere(d *directory) bool {
 		p.note(conflictFinding(d.path, d.name, registeredElsewhere(at.location)))
 	}
 	return false
-}
-
-func sortFindings(findings []Finding) {
-	slices.SortFunc(findings, func(a, b Finding) int {
-		return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Reason, b.Reason),
-			strings.Compare(a.Partition, b.Partition), strings.Compare(a.Detail, b.Detail))
-	})
 }

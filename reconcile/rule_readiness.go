@@ -7,12 +7,8 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
-const (
-	// commitMargin keeps us out of the sink's own commit.
-	commitMargin = 30 * time.Second
-	// furthestZone is how far ahead of UTC a wall clock can be.
-	furthestZone = 14 * time.Hour
-)
+// commitMargin keeps us out of the sink's own commit.
+const commitMargin = 30 * time.Second
 
 // wait is why a directory is not ready. The zero wait means ready.
 type wait struct {
@@ -32,23 +28,15 @@ func (d *directory) quietFor(length time.Duration, now time.Time) (bool, time.Ti
 }
 
 func (r *rules) dueAt(partitionTime time.Time) time.Time {
-	return r.earliestMeaning(partitionTime.Add(r.sink.Delay))
-}
-
-// earliestMeaning allows for values that are the wall clock of any zone, where none is stated.
-func (r *rules) earliestMeaning(partitionTime time.Time) time.Time {
-	if r.zoneStated {
-		return partitionTime
-	}
-	return partitionTime.Add(-furthestZone)
+	return r.zone.Earliest(partitionTime.Add(r.sink.Delay))
 }
 
 func (r *rules) watermarkPassed(d *directory) bool {
 	return d.timed() && !r.watermark.IsZero() && r.watermark.After(d.period.Time.Add(r.sink.Delay))
 }
 
-// writer is the first row of the readiness table.
-func (r *rules) writer(d *directory, now time.Time) wait {
+// writerAtWork is the first row of the readiness table.
+func (r *rules) writerAtWork(d *directory, now time.Time) wait {
 	quiet, until := d.quietFor(r.grace, now)
 	switch {
 	case d.inside.open != "":
@@ -68,19 +56,17 @@ func (r *rules) writer(d *directory, now time.Time) wait {
 
 // readyIfOvertaken reports whether a later partition is all that the directory could need.
 func (r *rules) readyIfOvertaken(d *directory, now time.Time) bool {
-	supposed := *d.details
-	supposed.overtaken = true
-	return r.readiness(&directory{details: &supposed}, now).reason == ""
+	return r.readiness(d, later{overtaken: true}, now).reason == ""
 }
 
 // readiness returns the first row of the readiness table that fits. A registered partition is past its commit.
-func (r *rules) readiness(d *directory, now time.Time) wait {
+func (r *rules) readiness(d *directory, later later, now time.Time) wait {
 	force, inside := r.options.Force, &d.inside
-	if w := r.writer(d, now); w.reason != "" && !force {
+	if w := r.writerAtWork(d, now); w.reason != "" && !force {
 		return w
 	}
 	markerIsLast := inside.hasMarker && inside.hasData && !inside.marker.Before(inside.newestData)
-	switch settled, until := d.quietFor(r.options.Settle, now); {
+	switch settled, until := d.quietFor(r.settle(d), now); {
 	case !inside.hasData && !inside.hasMarker && !r.options.AllowEmpty:
 		return wait{reason: ReasonEmpty, why: "no data yet"}
 	case force, markerIsLast:
@@ -88,9 +74,9 @@ func (r *rules) readiness(d *directory, now time.Time) wait {
 	case r.options.RequireMarker && !inside.hasMarker && !d.markedFromAbove(now):
 		return wait{reason: ReasonNoMarker, why: "no " + r.marker + " yet"}
 	case !settled:
-		return wait{ReasonSettling, r.withinSettle(), until}
+		return wait{ReasonSettling, r.withinSettle(d), until}
 	case r.sink.Configured && !inside.hasMarker && !d.registered():
-		return r.flinkReadiness(d, now)
+		return r.flinkReadiness(d, later, now)
 	}
 	return wait{}
 }
@@ -101,7 +87,7 @@ func (d *directory) markedFromAbove(now time.Time) bool {
 	return d.inside.dated() && !inFuture(marker, now) && !marker.Before(d.inside.lastWrite)
 }
 
-func (r *rules) flinkReadiness(d *directory, now time.Time) wait {
+func (r *rules) flinkReadiness(d *directory, later later, now time.Time) wait {
 	if !r.sink.ByPartitionTime {
 		if quiet, until := d.quietFor(r.sink.Delay+commitMargin, now); !quiet {
 			return wait{ReasonSettling, r.withinCommitDelay(), until}
@@ -112,7 +98,7 @@ func (r *rules) flinkReadiness(d *directory, now time.Time) wait {
 	}
 	why := "Flink may still commit it, and its settings do not tell us when"
 	if r.followsWatermark() && d.timed() {
-		if d.overtaken || r.watermarkPassed(d) {
+		if later.overtaken || r.watermarkPassed(d) {
 			return wait{}
 		}
 		if due := r.dueAt(d.period.Time); now.Before(due) {
@@ -126,8 +112,16 @@ func (r *rules) flinkReadiness(d *directory, now time.Time) wait {
 	return wait{}
 }
 
-func (r *rules) withinSettle() string {
-	return "it has been quiet for less than --settle " + duration.Format(r.options.Settle)
+// settle is how long the directory must be quiet.
+func (r *rules) settle(d *directory) time.Duration {
+	if d.inside.openFilesUnknown {
+		return r.blindSettle
+	}
+	return r.options.Settle
+}
+
+func (r *rules) withinSettle(d *directory) string {
+	return "it has been quiet for less than --settle " + duration.Format(r.settle(d))
 }
 
 func roundUp(t time.Time) time.Time {
@@ -140,9 +134,9 @@ func (r *rules) withinCommitDelay() string {
 }
 
 // waitFinding words a wait, and follows it through the rows to the time when none is left.
-func (r *rules) waitFinding(d *directory, w wait) Finding {
+func (r *rules) waitFinding(d *directory, later later, w wait) Finding {
 	finding := d.finding(w.reason, w.why+d.futureRemark())
-	for next := w; !next.until.IsZero(); next = r.readiness(d, next.until) {
+	for next := w; !next.until.IsZero(); next = r.readiness(d, later, next.until) {
 		finding.ReadyAt = roundUp(next.until)
 	}
 	lacksData := !d.inside.hasData && !d.inside.hasMarker && !r.options.AllowEmpty

@@ -25,11 +25,8 @@ func (r refusal) Error() string { return r.why }
 var errTransactional = refusal{RefusedTransactional,
 	"the table is transactional, so only Hive can register its files; use Hive 4's MSCK REPAIR TABLE, or load them with INSERT or LOAD DATA"}
 
-var errDropDeletesData = refusal{RefusedDropDeletesData, "by SQL, DROP PARTITION deletes the files of a managed or purging table; " +
-	"drop through the metastore's API (--metastore without --hiveserver or --output sql)"}
-
 // formatLogs, at a root, show that a log and not the metastore lists the table's files.
-// Spark heeds its own log only on a data source table.
+// Spark honours its own log only on a data source table.
 var formatLogs = []struct {
 	name, format   string
 	dataSourceOnly bool
@@ -42,7 +39,7 @@ func refuseFormat(format, evidence string) error {
 		"the table's files are tracked by %s (%s), so its directories do not say what it holds; use that format's own tools", format, evidence)}
 }
 
-// refuseRootEntry refuses a table whose root holds an entry of this name.
+// refuseRootEntry refuses a table whose root has an entry of this name.
 func refuseRootEntry(table Table, name string) error {
 	for _, log := range formatLogs {
 		if name == log.name && (!log.dataSourceOnly || isDataSource(table)) {
@@ -52,8 +49,8 @@ func refuseRootEntry(table Table, name string) error {
 	return nil
 }
 
-// refuseKind makes the tests that come before a look at the root.
-func refuseKind(table Table) error {
+// refuseKind makes the tests that come before the root is read.
+func refuseKind(table Table, options Options) error {
 	properties := table.Properties
 	switch {
 	case isDisabled(table):
@@ -62,7 +59,7 @@ func refuseKind(table Table) error {
 		return refusal{RefusedView, "this is a view; repair the tables that it reads"}
 	case flink.IsGeneric(properties):
 		return refusal{RefusedFlinkGeneric, "this is a Flink generic table, which has no Hive columns or partitions; " +
-			"`reconcile doctor --table " + table.Name + "` prints a definition that Hive can read"}
+			options.suggest("doctor", table) + " prints a definition that Hive can read"}
 	}
 	for _, format := range []string{"Iceberg", "Delta", "Hudi", "Paimon"} {
 		lower := strings.ToLower(format)
@@ -81,13 +78,17 @@ func refuseKind(table Table) error {
 	return nil
 }
 
-// refuseShape makes the tests that come after a look at the root.
+// refuseShape makes the tests that come after the root is read.
 func refuseShape(table Table) error {
-	switch {
-	case hive.Transactional(table.Properties):
+	if err := refuseTransactional(table); err != nil || len(table.Keys) > 0 {
+		return err
+	}
+	return refusal{RefusedNotPartitioned, "the table has no partition keys, so there is nothing to register"}
+}
+
+func refuseTransactional(table Table) error {
+	if hive.Transactional(table.Properties) {
 		return errTransactional
-	case len(table.Keys) == 0:
-		return refusal{RefusedNotPartitioned, "the table has no partition keys, so there is nothing to register"}
 	}
 	return nil
 }
@@ -110,18 +111,17 @@ func refuseMissingRoot(root string, registered int) error {
 		"%s does not exist, yet the table has %s; restore it, correct the table's location, or give --root", root, count(registered, "partition"))}
 }
 
-// refusePlan makes the tests that need the plan. The adds that were put off count towards the limit.
-func (r *rules) refusePlan(p *plan, putOffAdds int) error {
-	drops, adds := len(p.drops), p.adds()+putOffAdds
-	if drops > 0 && r.table.traits().DropDeletesData {
-		return errDropDeletesData
+// refusePlan makes the tests that need the plan. The adds that were postponed count towards the limit.
+func (r *rules) refusePlan(p *plan) error {
+	if err := refuseSteps(r.table, p.steps); err != nil || r.goal == amending {
+		return err
 	}
-	for _, c := range toAdd(p.commits) {
-		if err := refuseDiscovery(r.table, c.location); err != nil {
-			return err
-		}
-	}
+	drops, adds := len(ofKind(p.steps, stepDrop)), len(ofKind(p.steps, stepAdd))+p.postponedAdds
+	fixes, maxFix := len(ofKind(p.steps, stepRelocate, stepRename)), valueOr(r.options.MaxFix, DefaultMaxFix)
 	switch {
+	case fixes > maxFix:
+		return refusal{RefusedTooManyFixes, fmt.Sprintf("the plan fixes %s and the limit is %d; "+
+			"if the table should be where it is, review them with --dry-run --max-fix %d", count(fixes, "partition"), maxFix, fixes)}
 	case drops > r.maxDrop:
 		return refusal{RefusedTooManyDrops, fmt.Sprintf("the plan drops %s and the limit is %d; if they are meant to go, pass --max-drop %d. "+
 			"To keep adds going meanwhile, leave --drop-dangling to a job of its own with --no-adds",
@@ -129,6 +129,19 @@ func (r *rules) refusePlan(p *plan, putOffAdds int) error {
 	case adds > r.maxAdd:
 		return refusal{RefusedTooManyAdds, fmt.Sprintf(
 			"the plan adds %s and the limit is %d; if they all belong to the table, pass --max-add %d", count(adds, "partition"), r.maxAdd, adds)}
+	}
+	return nil
+}
+
+// refuseSteps refuses the steps by which the table could lose files.
+func refuseSteps(table Table, steps []*step) error {
+	if traits := table.Traits; traits.DropDeletesData && len(ofKind(steps, stepDrop)) > 0 {
+		return refusal{RefusedDropDeletesData, traits.advise("a drop through " + traits.backend() + " deletes the files of a managed or purging table")}
+	}
+	for _, s := range ofKind(steps, stepAdd, stepRelocate) {
+		if err := refuseDiscovery(table, s.to.location); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -157,7 +170,10 @@ func discovers(table Table) bool {
 
 // refuseChanged refuses a table that is no longer what the rules were made for.
 func (r *rules) refuseChanged(table Table) error {
-	if err := cmp.Or(refuseKind(table), refuseShape(table)); err != nil {
+	if r.goal == amending {
+		return refuseTransactional(table)
+	}
+	if err := cmp.Or(refuseKind(table, r.options), refuseShape(table)); err != nil {
 		return err
 	}
 	was := r.table
@@ -174,14 +190,4 @@ func commitProperties(table Table) map[string]string {
 		return !strings.HasPrefix(name, "sink.partition-commit.") && !strings.HasPrefix(name, "partition.")
 	})
 	return properties
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	if stem, ok := strings.CutSuffix(noun, "y"); ok {
-		return fmt.Sprintf("%d %sies", n, stem)
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -9,37 +9,44 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// rows joins what a run saw with what it said, one row at a time.
+// rows joins the facts with the findings and steps, one row at a time.
 type rows struct {
 	*facts
 	rules *rules
 	// findings are by partition, or by path where they name none.
 	findings map[string][]Finding
-	// added and marked hold locations, and dropped names.
-	added, marked, dropped map[string]bool
-	fixes                  map[string]*Edit
+	// applied says that the steps below were taken. Otherwise they are only planned.
+	applied       bool
+	added, marked map[*directory]bool
+	// dropped and fixes are by name.
+	dropped map[string]bool
+	fixes   map[string]*step
 }
 
-func newRows(r *rules, f *facts, fixes map[string]*Edit, result Result) *rows {
+func (r report) newRows(findings []Finding) *rows {
 	s := &rows{
-		facts: f, rules: r, fixes: fixes, findings: map[string][]Finding{},
-		added: map[string]bool{}, marked: map[string]bool{}, dropped: map[string]bool{},
+		facts: r.facts, rules: r.rules, applied: r.applied, fixes: r.plan.fixes, findings: map[string][]Finding{},
+		added: map[*directory]bool{}, marked: map[*directory]bool{}, dropped: map[string]bool{},
 	}
-	worstFirst := slices.SortedStableFunc(slices.Values(result.Findings), func(a, b Finding) int { return a.Reason.rank() - b.Reason.rank() })
-	for _, finding := range worstFirst {
+	for _, finding := range worstFirst(findings) {
 		key := cmp.Or(finding.Partition, finding.Path)
 		s.findings[key] = append(s.findings[key], finding)
 	}
-	for _, change := range slices.Concat(result.Added, f.addedByOthers) {
-		s.added[change.Location] = true
-	}
-	for _, marker := range result.Marked {
-		s.marked[marker] = true
-	}
-	for _, change := range result.Dropped {
-		s.dropped[change.Partition] = true
+	for _, step := range r.effects() {
+		switch step.kind {
+		case stepAdd:
+			s.added[step.directory] = true
+		case stepMark:
+			s.marked[step.directory] = true
+		case stepDrop:
+			s.dropped[step.from.name] = true
+		}
 	}
 	return s
+}
+
+func worstFirst(findings []Finding) []Finding {
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b Finding) int { return a.Reason.rank() - b.Reason.rank() })
 }
 
 func (s *rows) all(yield func(Row) bool) {
@@ -78,7 +85,7 @@ func (s *rows) ofDirectory(d *directory) Row {
 
 func (s *rows) ofUnpaired(unpaired unpaired) (found []Row) {
 	for _, name := range unpaired.names {
-		if unpaired.directoryOf(name) == nil && (s.rules.options.DryRun || !s.dropped[name]) {
+		if unpaired.directoryOf(name) == nil && (!s.applied || !s.dropped[name]) {
 			row := s.newRow(name, unpaired.identity, partition.Whole(s.rules.valuesOf(name)))
 			row.Registered = true
 			found = append(found, s.judge(row, nil))
@@ -124,29 +131,30 @@ func (s *rows) judge(row Row, d *directory) Row {
 			row.Findings = append(row.Findings, finding)
 		}
 	}
+	added, marked := s.added[d], s.marked[d]
+	if fix := s.fixes[row.Partition]; fix != nil && row.Registered {
+		row.Fix = new(fix.edit(nil))
+	}
 	if row.Registered {
-		row.Fix = s.fixes[row.Partition]
 		d = cmp.Or(s.elsewhere[row.Partition], d)
 	}
-	listed := d != nil && d.listed()
-	if listed && !d.inside.gone && d.inside.err == nil {
+	if d != nil && d.listed() && !d.inside.gone && d.inside.err == nil {
 		c := d.inside
 		row.Contents = &Contents{Files: c.files, Bytes: c.bytes, FirstData: reportable(c.oldestData), LastWrite: reportable(c.lastWrite), Marker: reportable(c.marker)}
 	}
-	dryRun := s.rules.options.DryRun
-	row.Registered = row.Registered || !dryRun && s.added[row.Location]
+	row.Registered = row.Registered || s.applied && added
 	row.State = StateRegistered
 	if !row.Registered {
 		row.State = StateMissing
 	}
 	switch {
-	case !dryRun:
+	case s.applied:
 		row.takeWorstFinding()
 	case row.Registered && s.dropped[row.Partition]:
 		row.State, row.Detail = StateDangling, "a run unregisters it"
-	case !row.Registered && s.added[row.Location]:
+	case !row.Registered && added:
 		row.Detail = "a run registers it"
-	case listed && s.marked[s.rules.markerLocation(d)]:
+	case marked:
 		row.State, row.Detail = StateUnmarked, "a run writes "+s.rules.sink.Marker
 	default:
 		row.takeWorstFinding()

@@ -9,28 +9,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/flink"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-const (
-	defaultGrace      = time.Hour
-	defaultMarkWindow = 7 * duration.Day
-	defaultMaxDrop    = 100
-	defaultBatchSize  = 1000
-	// blindSettle stands in for --settle where unfinished files cannot be seen.
-	blindSettle = 10 * time.Minute
-)
+const defaultBlindSettle = 10 * time.Minute
 
-// rules are the options and the table's properties, resolved. Their methods are pure.
+// rules are the options and the table's properties, resolved once. Their methods are pure.
 type rules struct {
 	table   Table
 	options Options
+	goal    goal
 	// fromTable are the settings that its properties gave. With any badProperties, nothing is written.
 	fromTable     map[string]string
 	badProperties []error
-	// root is spelt as the table or --root spells it, since new locations begin with it.
+	// root is written as the table or --root writes it, since new locations begin with it.
 	root, canonicalRoot string
 
 	schema *partition.Schema
@@ -41,21 +36,25 @@ type rules struct {
 	// marker is the name by which the table's writer says that it is done.
 	marker   string
 	reviewed *reviewed
+	// fixCommand is the one that a finding suggests.
+	fixCommand string
 
 	grace, markWindow time.Duration
-	maxDrop, maxAdd   int
-	watermark         time.Time
-	zoneStated        bool
+	// blindSettle stands in for --settle where unfinished files cannot be seen.
+	blindSettle     time.Duration
+	maxDrop, maxAdd int
+	watermark       time.Time
+	zone            calendar.Zone
 }
 
-func newRules(table Table, options Options, root, canonicalRoot string, now time.Time) (*rules, error) {
+func newRules(table Table, options Options, goal goal, root, canonicalRoot string, now time.Time) (*rules, error) {
 	schema, err := partition.SchemaOf(table.Keys)
 	if err != nil {
 		return nil, err
 	}
-	r := &rules{table: table, root: root, canonicalRoot: canonicalRoot, schema: schema, sink: flink.ReadCommit(table.Properties, schema)}
+	r := &rules{table: table, goal: goal, root: root, canonicalRoot: canonicalRoot, schema: schema, sink: flink.ReadCommit(table.Properties, schema)}
 	merged, taken, problems := options.withProperties(table)
-	r.fromTable, r.badProperties = taken, problems
+	r.fromTable, r.badProperties, r.fixCommand = taken, problems, options.suggest("fix", table)
 	err = r.bind(merged, now)
 	// The table is at fault if the options are sound without it.
 	if err != nil && len(taken) > 0 && r.bind(options, now) == nil {
@@ -74,12 +73,16 @@ func (r *rules) bind(o Options, now time.Time) (err error) {
 		return err
 	}
 	r.options, r.marker = o, cmp.Or(o.Marker, r.sink.Marker, flink.DefaultMarker)
-	r.grace, r.markWindow = valueOr(o.Grace, defaultGrace), valueOr(o.MarkWindow, defaultMarkWindow)
-	r.maxDrop, r.maxAdd = valueOr(o.MaxDrop, defaultMaxDrop), valueOr(o.MaxAdd, math.MaxInt)
-	r.zoneStated = r.sink.Zone != nil || o.TimeZone != ""
+	r.grace, r.markWindow = valueOr(o.Grace, DefaultGrace), valueOr(o.MarkWindow, DefaultMarkWindow)
+	r.maxDrop, r.maxAdd = valueOr(o.MaxDrop, DefaultMaxDrop), valueOr(o.MaxAdd, math.MaxInt)
+	r.blindSettle = o.Settle
+	if o.Settle == 0 && !o.isGiven("settle") && r.fromTable["settle"] == "" {
+		r.blindSettle = defaultBlindSettle
+	}
 	if r.clock, err = r.sink.Clock(r.schema, o.TimePattern, o.TimeFormat, o.TimeZone); err != nil {
 		return err
 	}
+	r.zone = calendar.Zone{Location: r.clock.Zone, Stated: r.sink.Zone != nil || o.TimeZone != ""}
 	r.schema.SetDialect(partition.Dialect{
 		NullName: r.table.NullName, OtherNullNames: []string{r.sink.NullName},
 		Zone: r.clock.Zone, Literal: o.LiteralNames,
@@ -95,13 +98,13 @@ func (r *rules) bind(o Options, now time.Time) (err error) {
 	return err
 }
 
-// allowForUnseenWriters makes up, by waiting, for a storage that does not tell which files are open.
-func (r *rules) allowForUnseenWriters(cause error) Finding {
-	if r.options.Settle == 0 && !r.options.isGiven("settle") && r.fromTable["settle"] == "" {
-		r.options.Settle = blindSettle
+// unseenWriterFindings take why the storage cannot show unfinished files, or nil if it can.
+func (r *rules) unseenWriterFindings(cause error) []Finding {
+	if cause == nil {
+		return nil
 	}
-	return Finding{Reason: ReasonWritersUnseen, Path: rootPath, Detail: fmt.Sprintf(
-		"%v; a directory with no marker must therefore be quiet for --settle %s", cause, duration.Format(r.options.Settle))}
+	return []Finding{{Reason: ReasonWritersUnseen, Path: rootPath, Detail: fmt.Sprintf(
+		"%v; a directory with no marker must therefore be quiet for --settle %s", cause, duration.Format(r.blindSettle))}}
 }
 
 // writesMarkers reports whether partitions get a marker or else an unmarked finding.
@@ -144,41 +147,4 @@ func (r *rules) propertyFindings() (findings []Finding) {
 			"so a repair helps only other engines; if there are none, set "+enabledProperty+" to false")
 	}
 	return findings
-}
-
-// reviewed are the changes that a run is confined to. A nil one allows all.
-type reviewed struct {
-	// adds go by identity, since a plan may spell a name otherwise.
-	adds, drops map[Change]bool
-	markers     map[string]bool
-}
-
-func (r *rules) newReviewed(plan *Result) *reviewed {
-	if plan == nil {
-		return nil
-	}
-	only := &reviewed{adds: map[Change]bool{}, drops: map[Change]bool{}, markers: map[string]bool{}}
-	for _, c := range plan.Added {
-		only.adds[Change{Partition: r.identityOf(c.Partition), Location: c.Location}] = true
-	}
-	for _, c := range plan.Dropped {
-		only.drops[Change{Partition: c.Partition, Location: c.Location}] = true
-	}
-	for _, marker := range plan.Marked {
-		only.markers[marker] = true
-	}
-	return only
-}
-
-// withheldAdd says why a directory that is ready is not registered, or returns "".
-func (r *rules) withheldAdd(d *directory) string {
-	switch {
-	case len(r.badProperties) > 0:
-		return "a table property cannot be used"
-	case r.options.NoAdds:
-		return "--no-adds is set"
-	case r.reviewed != nil && !r.reviewed.adds[Change{Partition: d.identity(), Location: d.location}]:
-		return "it is not in the plan"
-	}
-	return ""
 }

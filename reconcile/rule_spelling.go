@@ -32,7 +32,7 @@ func (p *planner) judgeSpellings() {
 		}
 		name := twins[0].name
 		if right := p.rightSpelling(twins[0]); right != name {
-			p.noteOn(name, ReasonMisspelt, "Hive spells it "+right+", so a filter on its key can find nothing; `reconcile fix` respells it")
+			p.noteOn(name, ReasonMisspelt, "Hive spells it "+right+", so a filter on its key can find nothing; "+p.rules.fixCommand+" respells it")
 			p.planRename(twins[0], right)
 		}
 	}
@@ -56,7 +56,7 @@ func (p *planner) judgeTwinNames(twins []registered) {
 	apart := slices.ContainsFunc(twins, func(r registered) bool { return p.registrations[r.name].comparable() != first.comparable() })
 	advice := "gather the files in one directory, and keep the name that points there"
 	if !apart {
-		advice = "`reconcile fix` keeps one"
+		advice = p.rules.fixCommand + " keeps one"
 		keeper := twins[max(0, slices.IndexFunc(twins, func(r registered) bool { return r.directory != nil && p.standsAt(r.directory) }))]
 		for _, twin := range twins {
 			p.planRename(twin, p.rightSpelling(keeper))
@@ -71,5 +71,8 @@ func (p *planner) planRename(r registered, to string) {
 	if to == r.name || at.location == "" || at.err != nil || held || len(p.rules.badProperties) > 0 {
 		return
 	}
-	p.plan.fixes[r.name] = &Edit{From: Change{Partition: r.name, Location: at.location}, To: Change{Partition: to, Location: at.location}}
+	p.plan.fixes[r.name] = &step{
+		kind: stepRename, from: at.place(r.name), to: at.place(to),
+		path: p.rules.pathOfPartition(r.name, at), directory: p.rules.directoryAt(at.place(r.name)),
+	}
 }

@@ -13,7 +13,7 @@ type duePartition struct {
 	directory *directory
 }
 
-// timeline holds, oldest first, the due partitions of each series.
+// timeline has, oldest first, the due partitions of each series.
 type timeline map[string][]duePartition
 
 // oldestUndecided returns the time of the first candidate whose fate a later partition could decide.
@@ -48,8 +48,33 @@ func firstAfter(due []duePartition, t time.Time) int {
 	return sort.Search(len(due), func(i int) bool { return due[i].time.After(t) })
 }
 
+// consultWitnesses tells each directory that lacks a marker what the later partitions of its series show.
+func (p *planner) consultWitnesses(standing []*candidate) {
+	unmarked, added := map[string][]*candidate{}, timeline{}
+	for _, c := range standing {
+		if c.timed() && p.rules.wantsMarker(c.directory) {
+			unmarked[c.series] = append(unmarked[c.series], c)
+		}
+		if c.add != nil && p.isDue(c.directory) {
+			added[c.series] = append(added[c.series], duePartition{c.period.Time, c.directory})
+		}
+	}
+	for _, series := range sortedKeys(unmarked) {
+		due := slices.Concat(p.timeline[series], added[series])
+		sortByTime(due)
+		p.vouch(due, unmarked[series])
+		unvouched := slices.DeleteFunc(unmarked[series], func(c *candidate) bool {
+			_, needsWitness := p.rules.withheld(c.directory, c.later, p.now)
+			return !needsWitness
+		})
+		if len(unvouched) > 0 {
+			p.seekWitnesses(due, unvouched)
+		}
+	}
+}
+
 // vouch tells each directory of one series the time of the last commit that a later partition shows.
-func (p *planner) vouch(due []duePartition, directories []*directory) {
+func (p *planner) vouch(due []duePartition, unmarked []*candidate) {
 	lastCommit := make([]time.Time, len(due)+1)
 	for i, witness := range slices.Backward(due) {
 		lastCommit[i] = lastCommit[i+1]
@@ -57,8 +82,8 @@ func (p *planner) vouch(due []duePartition, directories []*directory) {
 			lastCommit[i] = latest(lastCommit[i], d.inside.vouchesUntil())
 		}
 	}
-	for _, d := range directories {
-		d.vouchedUntil = lastCommit[firstAfter(due, d.period.Time)]
+	for _, c := range unmarked {
+		c.later.vouchedUntil = lastCommit[firstAfter(due, c.period.Time)]
 	}
 }
 
@@ -69,7 +94,7 @@ func (p *planner) standsAt(d *directory) bool {
 
 // seekWitnesses asks for the missing facts of the nearest few partitions that
 // could still vouch for one of the unmarked directories, which are oldest first.
-func (p *planner) seekWitnesses(due []duePartition, unmarked []*directory) {
+func (p *planner) seekWitnesses(due []duePartition, unmarked []*candidate) {
 	p.wanted.laterPartitions = true
 	oldestWrite, newestWrite, asked := unmarked[0].inside.lastWrite, time.Time{}, 0
 	for _, witness := range due[firstAfter(due, unmarked[0].period.Time):] {

@@ -1,14 +1,6 @@
-// Package reconcile compares one table's directories with its registered
-// partitions, registers what is missing and finishes the commit as the writer
-// would have. It never deletes, moves or overwrites a file, and needs no state.
-//
-// Run repairs a table, Inspect shows it as Run sees it, and Amend changes
-// registered partitions. Files named observe_* read, rule_* judge without any
-// I/O, and apply_* write.
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,99 +16,107 @@ var errStopped = fmt.Errorf("the run was stopped: %w", context.Canceled)
 // The error is non-nil if the run failed or was cut short; a refusal, or a
 // directory or partition that failed alone, shows only in the Result.
 func Run(ctx context.Context, catalog Catalog, storage Storage, table string, options Options) (Result, error) {
-	return newRun(catalog, storage, table, options).repair(ctx)
+	return request{catalog, storage, systemClock, table, options, source{goal: repairing}}.carryOut(ctx)
 }
 
-// run does the I/O of one call of Run, Inspect or Amend.
-type run struct {
+// Fix points moved partitions at their directories, and leaves each partition with one name, in the right spelling.
+// It touches no file. Its findings are those that it leaves to a person. The error is as Run's.
+func Fix(ctx context.Context, catalog Catalog, storage Storage, table string, options Options) (Result, error) {
+	return request{catalog, storage, systemClock, table, options, source{goal: fixing, depth: Depth{Locations: true}}}.carryOut(ctx)
+}
+
+// Amend makes the edits that a person has ordered, whether or not the rules would propose them.
+// It makes no file but holds. Each edit that it leaves has a Finding. The error is as Run's.
+func Amend(ctx context.Context, catalog Catalog, storage Storage, table string, edits []Edit, options Options) (Result, error) {
+	return request{catalog, storage, systemClock, table, options, source{goal: amending, edits: edits}}.carryOut(ctx)
+}
+
+// request is one call of Run, Fix, Amend or Inspect.
+type request struct {
 	catalog Catalog
 	storage Storage
-	name    string
+	clock   clock
+	table   string
 	options Options
-	depth   Depth
-	now     func() time.Time
-	after   func(time.Duration) <-chan time.Time
-
-	table  Table
-	rules  *rules
-	facts  *facts
-	plan   *plan
-	ledger ledger
-
-	listed        int
-	writersUnseen bool
-	// largeListings are by canonical location, and stagings by path.
-	largeListings map[string]largeListing
-	stagings      map[string]*staging
+	source
 }
 
-func newRun(catalog Catalog, storage Storage, table string, options Options) *run {
-	return &run{
-		catalog: catalog, storage: storage, name: table, options: options, now: time.Now, after: time.After,
-		ledger: newLedger(strings.ToLower(table)), largeListings: map[string]largeListing{}, stagings: map[string]*staging{},
-	}
+// source says where the steps come from.
+type source struct {
+	goal  goal
+	depth Depth
+	edits []Edit
 }
 
-func (r *run) repair(ctx context.Context) (Result, error) {
-	err := r.planAndApply(ctx)
-	if r.facts != nil {
-		err = cmp.Or(err, r.judgeFreshness())
-	}
-	result, err := r.ledger.close(err, r.options)
-	if r.options.OnInspection != nil {
-		r.options.OnInspection(r.inspection(result))
-	}
-	return result, err
+type goal int
+
+const (
+	repairing goal = iota
+	fixing
+	amending
+)
+
+type clock struct {
+	now   func() time.Time
+	after func(time.Duration) <-chan time.Time
 }
 
-func (r *run) planAndApply(ctx context.Context) error {
-	if err := r.options.Validate(); err != nil {
-		return err
+var systemClock = clock{time.Now, time.After}
+
+func (q request) carryOut(ctx context.Context) (Result, error) {
+	r := newReader(q)
+	report, err := q.plan(ctx, r)
+	if err == nil {
+		q.options.emit(Event{Kind: EventPlanned, Count: len(report.plan.steps)})
 	}
-	p, err := r.observeUntilStopped(ctx)
-	if err != nil {
-		return err
+	if err == nil && !q.options.DryRun {
+		report, err = q.apply(ctx, r, report)
 	}
-	r.ledger.Registered = r.facts.match.registered
-	r.ledger.note(p.findings...)
-	if err := r.rules.refusePlan(p, r.facts.putOffAdds); err != nil {
-		for _, d := range p.drops {
-			r.ledger.note(d.finding(ReasonDangling, danglingDetail+"its drop was refused with the rest of the plan"))
+	result, failure := report.result(err)
+	if q.options.OnInspection != nil {
+		seen := result
+		if !report.applied {
+			seen, _ = report.resultWith(nil, err)
 		}
-		return err
+		q.options.OnInspection(report.inspection(seen))
 	}
-	r.emit(Event{Kind: EventPlanned, Count: p.changes()})
-	if r.options.DryRun {
-		r.ledger.pretend(p, r.rules)
-		return nil
-	}
-	return r.apply(ctx, p)
+	return result, failure
 }
 
-// judgeFreshness comes last, since it tells what queries see after the run.
-func (r *run) judgeFreshness() error {
-	calendar := r.rules.newCalendar(r.facts, r.ledger.Added, r.options.Complete)
-	r.ledger.LatestPartition, r.ledger.Gaps = reportable(calendar.latest.End), calendar.gaps()
-	r.ledger.note(calendar.stale(r.facts.now)...)
-	findings, err := calendar.incomplete()
-	r.ledger.note(findings...)
-	return err
-}
-
-// observeUntilStopped gives up at once on Stop, since nothing has been written yet.
-func (r *run) observeUntilStopped(ctx context.Context) (*plan, error) {
-	ctx, cancel := stop.Context(ctx, r.options.Stop)
+// plan gives up at once on Stop, since nothing has been written yet.
+func (q request) plan(ctx context.Context, r *reader) (report, error) {
+	planned := report{name: strings.ToLower(q.table), goal: q.goal, options: q.options, plan: &plan{}}
+	if err := q.options.Validate(); err != nil {
+		return planned, err
+	}
+	ctx, cancel := stop.Context(ctx, q.options.Stop)
 	defer cancel()
-	p, err := r.observe(ctx)
-	if errors.Is(err, context.Canceled) && stop.Asked(r.options.Stop) {
-		return nil, errStopped
+	f, p, err := r.plan(ctx)
+	planned.table, planned.root = r.table, r.root
+	switch {
+	case errors.Is(err, context.Canceled) && stop.Asked(q.options.Stop):
+		return planned, errStopped
+	case err != nil:
+		return planned, err
 	}
-	return p, err
+	planned.rules, planned.facts, planned.plan = r.rules, f, p
+	if err := r.rules.refusePlan(p); err != nil {
+		planned.plan = p.refused()
+		return planned, err
+	}
+	return planned, nil
 }
 
-func (r *run) emit(event Event) {
-	isChange := event.Kind != EventListed && event.Kind != EventPlanned
-	if r.options.OnEvent != nil && (!isChange || !r.options.DryRun) {
-		r.options.OnEvent(event)
+func (q request) apply(ctx context.Context, r *reader, planned report) (report, error) {
+	a := newApplier(q, r, planned.plan)
+	if q.options.OnApply != nil {
+		q.options.OnApply(func() Result {
+			result, _ := planned.with(a.ledger.outcomes()).result(nil)
+			return result
+		})
 	}
+	err := a.apply(ctx)
+	outcomes := a.ledger.outcomes()
+	q.options.Memory.learn(planned.rules, outcomes, q.clock.now())
+	return planned.with(outcomes), err
 }

@@ -76,3 +76,10 @@ type Entry struct {
 }
 
 func notFound(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+
+func storageTraits(storage Storage, location string) StorageTraits {
+	if teller, able := storage.(TraitsTeller); able {
+		return teller.Traits(location)
+	}
+	return StorageTraits{}
+}

@@ -22,7 +22,7 @@ type optionsError struct{ error }
 
 func (e optionsError) Unwrap() []error { return []error{ErrBadOptions, e.error} }
 
-// Validate finds the mistakes that need no table to be seen. Run calls it too.
+// Validate finds the mistakes that need no table to be seen. Every call makes these checks too.
 func (o Options) Validate() error {
 	checks := []error{
 		partition.CheckExpect(o.Expect),
@@ -98,6 +98,7 @@ func (o Options) checkAmounts() error {
 		{"--mark-window", valueOr(o.MarkWindow, 0) < 0},
 		{"--max-drop", valueOr(o.MaxDrop, 0) < 0},
 		{"--max-add", valueOr(o.MaxAdd, 0) < 0},
+		{"--max-fix", valueOr(o.MaxFix, 0) < 0},
 		{"--batch-size", o.BatchSize < 0},
 	} {
 		if amount.negative {

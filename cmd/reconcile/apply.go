@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hivereconcile/hive-reconcile/internal/app/apply"
-	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/change"
+	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 )
 
@@ -28,20 +28,12 @@ func newApplyCommand(a *app) *cobra.Command {
 			return nil
 		},
 	}
-	bindRun(cmd, settings.ForApply, func(config *settings.Config, args []string) error {
-		reports, err := a.readReports(args, cmd.InOrStdin())
+	a.bindReports(cmd, settings.ForApply, func(reports []saved.Report, config *settings.Config, _, args []string) (change.Command, error) {
+		apply, err := change.NewApply(reports, config)
 		if err != nil {
-			return usageError(err)
+			return nil, fmt.Errorf("%s: %w", args[0], err)
 		}
-		plan, err := apply.New(reports, config.Jobs[0])
-		if err != nil {
-			return usageError(fmt.Errorf("%s: %w", args[0], err))
-		}
-		return a.change(cmd.Context(), config, func(r runner.Runner, records records) error {
-			result := plan.Run(cmd.Context(), r)
-			records.Keep(config.Jobs[0], result.Outcomes, nil)
-			return a.showOutcomes(config, result, result.Outcomes)
-		})
+		return apply, nil
 	})
 	return cmd
 }

@@ -5,17 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/change"
 	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
-	"github.com/hivereconcile/hive-reconcile/internal/app/undo"
 )
 
 func newUndoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo REPORT...",
-		Short: "Take back what a run added, or what fix changed",
-		Long: "Take back the adds and fixes of reports, unless a location has changed since.\n" +
+		Short: "Take back what a run added or dropped, or what fix changed",
+		Long: "Take back the adds and fixes of reports, unless a location has changed since,\n" +
+			"and restore the partitions that they dropped, if the directory is there again.\n" +
 			"REPORT is the saved output of --output json, a log of several, or - for stdin.\n" +
 			"No file is deleted, also on a managed table.",
 		Example: `  reconcile --table db.t --output json > report.json
@@ -30,24 +30,8 @@ func newUndoCommand(a *app) *cobra.Command {
 			return nil
 		},
 	}
-	bindRun(cmd, settings.ForUndo, func(config *settings.Config, args []string) error {
-		reports, err := a.readReports(args, cmd.InOrStdin())
-		if err == nil {
-			err = saved.NeedRun(reports)
-		}
-		if err != nil {
-			return usageError(err)
-		}
-		job := config.Jobs[0]
-		history := undo.Sum(reports, job.Tables)
-		history.Hold = config.Hold
-		job.Tables, job.Exclude, job.Shard, job.TableTimeout = history.Tables(), nil, settings.Shard{}, 0
-		return a.change(cmd.Context(), config, func(r runner.Runner, records records) error {
-			r.Work = history.Undo
-			result := &undo.Report{History: history, DryRun: job.Options.DryRun, Outcomes: r.Run(cmd.Context(), job).Outcomes}
-			records.Keep(job, result.Outcomes, result)
-			return a.showOutcomes(config, result, result.Outcomes)
-		})
+	a.bindReports(cmd, settings.ForUndo, func(reports []saved.Report, config *settings.Config, globs, _ []string) (change.Command, error) {
+		return change.NewUndo(reports, config, globs)
 	})
 	return cmd
 }

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -24,6 +26,8 @@ type table struct {
 	reconcile.Table
 	// locations are by name. An empty one stands for the name below the table's location, which saves memory.
 	locations map[string]string
+	// descriptors has those of the partitions that were given one.
+	descriptors map[string]reconcile.Descriptor
 }
 
 // Create makes a table with no partitions, in place of any of that name.
@@ -35,7 +39,7 @@ func (c *Catalog) Create(definition reconcile.Table) {
 	}
 	c.created++
 	definition.Created = strconv.Itoa(c.created)
-	c.tables[definition.Name] = &table{definition, map[string]string{}}
+	c.tables[definition.Name] = &table{definition, map[string]string{}, map[string]reconcile.Descriptor{}}
 }
 
 // Alter changes a table's definition and keeps its partitions.
@@ -132,6 +136,9 @@ func (c *Catalog) Add(ctx context.Context, to reconcile.Table, partitions []reco
 		for _, p := range partitions {
 			if _, exists := t.locations[p.Name]; !exists {
 				t.locations[p.Name], added = p.Location, append(added, p.Name)
+				if p.Descriptor != nil {
+					t.descriptors[p.Name] = *p.Descriptor
+				}
 			}
 		}
 	})
@@ -143,6 +150,61 @@ func (c *Catalog) Drop(ctx context.Context, from reconcile.Table, names []string
 	return c.with(ctx, from.Name, func(t *table) {
 		for _, name := range names {
 			delete(t.locations, name)
+			delete(t.descriptors, name)
 		}
 	})
+}
+
+// Descriptors implements reconcile.Describer.
+func (c *Catalog) Descriptors(ctx context.Context, of reconcile.Table, names []string) (map[string]reconcile.Descriptor, error) {
+	found := map[string]reconcile.Descriptor{}
+	return found, c.with(ctx, of.Name, func(t *table) {
+		for _, name := range names {
+			if descriptor, has := t.descriptors[name]; has {
+				found[name] = descriptor
+			}
+		}
+	})
+}
+
+// Relocate implements reconcile.Editor.
+func (c *Catalog) Relocate(ctx context.Context, in reconcile.Table, moves []reconcile.Change) error {
+	rejections := reconcile.Rejections{}
+	err := c.with(ctx, in.Name, func(t *table) {
+		for _, move := range moves {
+			if _, registered := t.locations[move.Partition]; !registered {
+				rejections[move.Partition] = errNotRegistered
+				continue
+			}
+			t.locations[move.Partition] = move.Location
+			if descriptor, has := t.descriptors[move.Partition]; has {
+				descriptor.Parameters = hive.ForFiles(descriptor.Parameters, move.Files, move.Bytes)
+				t.descriptors[move.Partition] = descriptor
+			}
+		}
+	})
+	if len(rejections) > 0 {
+		return rejections
+	}
+	return err
+}
+
+var errNotRegistered = fmt.Errorf("%w: it is not registered", reconcile.ErrRejected)
+
+// Copy implements reconcile.Editor.
+func (c *Catalog) Copy(ctx context.Context, in reconcile.Table, from, to string) error {
+	var rejection error
+	err := c.with(ctx, in.Name, func(t *table) {
+		switch found := t.locate([]string{from, to}); {
+		case found[to] != "":
+		case found[from] == "":
+			rejection = errNotRegistered
+		default:
+			t.locations[to] = found[from]
+			if descriptor, has := t.descriptors[from]; has {
+				t.descriptors[to] = descriptor
+			}
+		}
+	})
+	return cmp.Or(err, rejection)
 }

@@ -74,7 +74,7 @@ func TestReportsAndPlansAreReadWithoutLoss(t *testing.T) {
 			if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 				t.Fatal(diff)
 			}
-			if n := saved.Changes(got.Tables[0]); n != changes {
+			if n := got.Tables[0].Changes(); n != changes {
 				t.Errorf("read %d changes, want %d", n, changes)
 			}
 		})
@@ -93,7 +93,7 @@ func TestEveryReportOfTheJournalIsRead(t *testing.T) {
 	var changes []int
 	for _, r := range reports {
 		for _, table := range r.Tables {
-			changes = append(changes, saved.Changes(table))
+			changes = append(changes, table.Changes())
 		}
 	}
 	if want := []int{3, 5, 1, 1}; !slices.Equal(changes, want) {

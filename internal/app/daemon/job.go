@@ -59,5 +59,5 @@ func (j *job) record(keeper *record.Keeper) {
 	}
 	overdue.Stop()
 	slices.SortStableFunc(outcomes, func(a, b runner.Outcome) int { return strings.Compare(a.Table, b.Table) })
-	keeper.Keep(*j.settings.Load(), outcomes, nil)
+	keeper.Keep(*j.settings.Load(), outcomes)
 }

@@ -37,7 +37,7 @@ func checkHooks(job settings.Job) error {
 	return nil
 }
 
-// Tell is the hooks' half of Keep. It does not wait for them.
+// Tell hands one run of a job to its hooks. It does not wait for them.
 func (k *Keeper) Tell(job settings.Job, outcomes []runner.Outcome, changes Report) {
 	if changes.Changed() {
 		k.send(job, onChange, "change", changes.Summary(), changes)

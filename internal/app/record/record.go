@@ -83,16 +83,11 @@ func (k *Keeper) Configure(config *settings.Config) error {
 	return nil
 }
 
-// Keep records one run of a job, and tells its hooks. A nil report stands for the run's own.
-func (k *Keeper) Keep(job settings.Job, outcomes []runner.Outcome, own Report) {
-	if job.Options.DryRun {
-		return
-	}
-	if own == nil {
-		own = Changes(outcomes)
-	}
-	k.Write(own, job.Name)
-	k.Tell(job, outcomes, own)
+// Keep records one run of a job, and tells its hooks.
+func (k *Keeper) Keep(job settings.Job, outcomes []runner.Outcome) {
+	changes := Changes(outcomes)
+	k.Write(changes, job.Name)
+	k.Tell(job, outcomes, changes)
 }
 
 // Changes is the report of the tables that were changed.
@@ -101,7 +96,7 @@ func Changes(outcomes []runner.Outcome) report.Document {
 	return report.NewDocument(slices.DeleteFunc(slices.Clone(outcomes), unchanged), false)
 }
 
-// Write is the journal's half of Keep, for a report of any number of jobs.
+// Write keeps a report of any number of jobs in the journal, if it has a change.
 func (k *Keeper) Write(changes Report, jobs ...string) {
 	opened := k.journal.Load()
 	if opened == nil || !changes.Changed() {

@@ -71,7 +71,7 @@ func Noteworthy(outcomes []runner.Outcome) bool {
 	return slices.ContainsFunc(outcomes, noteworthy)
 }
 
-func noteworthy(o runner.Outcome) bool { return o.Changes() > 0 || o.Troubled() }
+func noteworthy(o runner.Outcome) bool { return touched(o) || o.Troubled() }
 
 func gather(outcomes []runner.Outcome, level slog.Level, say func(runner.Outcome) string) []Note {
 	var notes []Note

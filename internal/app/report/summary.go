@@ -116,7 +116,7 @@ func (p *page) summary(outcomes []runner.Outcome) {
 		p.sentence(0, "To make these changes, run again without --dry-run or --check.")
 	}
 	// A call that failed may have gone through.
-	if done == "" && planned == "" && !slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return o.Err != nil }) {
+	if done == "" && planned == "" && !slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return o.Err != nil || touched(o) }) {
 		p.Text(0, terminal.Bold, "Nothing was changed.")
 	}
 	if t.waiting > 0 {
@@ -125,9 +125,7 @@ func (p *page) summary(outcomes []runner.Outcome) {
 	if made := t.requestWords(); made != "" {
 		p.Text(0, terminal.Dim, "Made "+made+".")
 	}
-	if p.cut {
-		p.sentence(0, "Long lists were cut short; --output json has them in full.")
-	}
+	p.noteCut()
 }
 
 func (t tally) requestWords() string {

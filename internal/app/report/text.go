@@ -22,7 +22,7 @@ type Text struct {
 // page is a text report in the making.
 type page struct {
 	terminal.Page
-	quiet bool
+	quiet, undoes bool
 	// cut says that some list was cut short.
 	cut bool
 }
@@ -36,6 +36,7 @@ func (t Text) Write(out io.Writer, outcomes []runner.Outcome) error {
 	for _, o := range outcomes {
 		if p.shows(o, len(outcomes) == 1) {
 			p.table(o)
+			p.ifUpToDate(o)
 			p.Break()
 		}
 	}
@@ -46,7 +47,7 @@ func (t Text) Write(out io.Writer, outcomes []runner.Outcome) error {
 func (p *page) shows(o runner.Outcome, alone bool) bool {
 	switch {
 	case o.Err != nil:
-		return o.Changes() > 0
+		return touched(o)
 	case p.quiet:
 		return noteworthy(o)
 	default:
@@ -73,52 +74,25 @@ func (p *page) table(o runner.Outcome) {
 		p.Text(2, terminal.Red, "Partly done: "+o.Error)
 	case o.ExpectUnmet:
 		p.Text(2, terminal.Red, expectUnmet+": "+whyUnmet(o))
-	case o.Status == reconcile.StatusOK && o.Changes() == 0 && len(o.Findings) == 0:
-		p.Text(2, terminal.Green, inStep(o))
-		p.notLookedAt(o)
 	}
 }
 
-// notLookedAt keeps "up to date" from promising more than a run has seen.
-func (p *page) notLookedAt(o runner.Outcome) {
+func (p *page) ifUpToDate(o runner.Outcome) {
+	if o.Troubled() || o.Status != reconcile.StatusOK || touched(o) || len(o.Findings) > 0 {
+		return
+	}
+	p.Text(2, terminal.Green, upToDate(o))
+	// "Up to date" must not promise more than a run has read.
 	if _, expected := o.Settings["expect"]; !expected && o.Registered > 0 && o.Command != nil {
 		p.Text(2, terminal.Dim, "To check that they hold data too: "+o.Command("status"))
 	}
 }
 
-func inStep(o runner.Outcome) string {
+func upToDate(o runner.Outcome) string {
 	if o.Registered == 0 {
 		return "No partition and no directory is in scope"
 	}
 	return "Up to date, with " + terminal.Count(o.Registered, "partition", "partitions") + " in scope"
-}
-
-func (p *page) changes(o runner.Outcome) {
-	added, wrote, dropped := "Added", "Wrote", "Dropped"
-	if o.DryRun {
-		added, wrote, dropped = "Would add", "Would write", "Would drop"
-	}
-	partition := func(changes []reconcile.Change) func(int) string {
-		return func(i int) string {
-			name, location := changes[i].Partition, changes[i].Location
-			if location == "" || relative(o.Location, location) == name {
-				return p.name(name)
-			}
-			return p.name(name) + p.Paint(terminal.Dim, "  at "+visible(location))
-		}
-	}
-	if n := len(o.Added); n > 0 {
-		p.Text(2, terminal.Green, added+" "+terminal.Count(n, "partition", "partitions"))
-		p.list(n, partition(o.Added))
-	}
-	if n := len(o.Marked); n > 0 {
-		p.Text(2, terminal.Green, wrote+" "+terminal.Count(n, "marker", "markers"))
-		p.list(n, func(i int) string { return p.name(relative(o.Location, o.Marked[i])) })
-	}
-	if n := len(o.Dropped); n > 0 {
-		p.Text(2, terminal.Magenta, dropped+" "+terminal.Count(n, "partition", "partitions")+" with no directory")
-		p.list(n, partition(o.Dropped))
-	}
 }
 
 // list shows both ends of a long list, which in a sorted one gives its range.
@@ -136,6 +110,12 @@ func (p *page) list(n int, item func(int) string) {
 func (p *page) more(n int) {
 	p.cut = true
 	p.Text(4, terminal.Dim, "... "+terminal.Number(n)+" more")
+}
+
+func (p *page) noteCut() {
+	if p.cut {
+		p.sentence(0, "Long lists were cut short; --output json has them in full.")
+	}
 }
 
 func (p *page) name(text string) string { return p.Paint("", visible(text)) }

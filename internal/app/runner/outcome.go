@@ -21,7 +21,7 @@ const (
 	ExitUsage       = 64
 )
 
-// RefusedNoPartitionTime passes over a table that a glob matched, and that --since or --until cannot apply to.
+// RefusedNoPartitionTime skips a table that a glob matched, and that --since or --until cannot apply to.
 const RefusedNoPartitionTime reconcile.Refusal = "no_partition_time"
 
 // refusedPlans are the refusals that leave work undone, where the others only find a table unsuited.
@@ -52,11 +52,6 @@ type Outcome struct {
 type Requests struct {
 	S3   int `json:"s3"`
 	Glue int `json:"glue"`
-}
-
-// Changes counts what was changed, or in a dry run would be.
-func (o Outcome) Changes() int {
-	return len(o.Added) + len(o.Marked) + len(o.Dropped) + len(o.Edited) + len(o.Held)
 }
 
 // Seconds is the Duration to the millisecond, as a number that prints short.
@@ -94,9 +89,14 @@ func NewOutcome(job settings.Job, target Target) Outcome {
 	return Outcome{
 		Job: job.Name, DryRun: job.Options.DryRun, Named: target.Named, Settings: job.RuleSettings(),
 		Command: func(subcommand string) string { return job.Command(subcommand, target.Name) },
-		Result: reconcile.Result{
-			Table: target.Name, Added: []reconcile.Change{}, Marked: []string{}, Dropped: []reconcile.Change{}, Findings: []reconcile.Finding{},
-		},
+		Result:  NewResult(target.Name),
+	}
+}
+
+// NewResult is that of a table to which nothing has been done. Its lists are empty and not null.
+func NewResult(table string) reconcile.Result {
+	return reconcile.Result{
+		Table: table, Added: []reconcile.Change{}, Marked: []string{}, Dropped: []reconcile.Change{}, Findings: []reconcile.Finding{},
 	}
 }
 

@@ -3,6 +3,7 @@ package runner_test
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
+	"github.com/hivereconcile/hive-reconcile/test/memory"
 	"github.com/hivereconcile/hive-reconcile/test/runnertest"
 )
 
@@ -57,12 +59,16 @@ func TestASuggestedCommandRepeatsTheSettings(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	o := runWork(t, config.Jobs[0], reconcile.Result{
-		Table: "db.t", Error: "see `reconcile doctor --table db.t`", Findings: []reconcile.Finding{{Detail: "`reconcile fix --table db.t` mends it"}},
-	})[0]
-	if o.Error != "see `reconcile doctor --table db.t --require-marker --user etl`" ||
-		o.Findings[0].Detail != "`reconcile fix --table db.t --require-marker --user etl` mends it" {
-		t.Errorf("got %+v", o.Result)
+	servers := runnertest.New("db.t")
+	servers.Register("db.t", "dt=1", memory.FileSystem+"/old")
+	o := newRunner(servers).Run(t.Context(), config.Jobs[0]).Outcomes[0]
+	if len(o.Findings) != 1 || !strings.Contains(o.Findings[0].Detail, "`reconcile fix --table db.t --require-marker --user etl`") {
+		t.Errorf("for a moved partition, got %+v", o.Result)
+	}
+	servers.Alter("db.t", func(table *reconcile.Table) { table.Properties = map[string]string{"is_generic": "true"} })
+	o = newRunner(servers).Run(t.Context(), config.Jobs[0]).Outcomes[0]
+	if !strings.Contains(o.Error, "`reconcile doctor --table db.t --require-marker --user etl`") {
+		t.Errorf("for a generic table, got %+v", o.Result)
 	}
 }
 
@@ -90,6 +96,64 @@ func TestAnAddThatWentThroughAsTimeRanOutIsReported(t *testing.T) {
 			result := r.Run(ctx, settings.Job{Tables: []string{"db.a"}, TableTimeout: time.Minute})
 			if got := statuses(result); got != "db.a:partial:1" && got != "db.a:ok:1" {
 				t.Errorf("%s: got %s: %s", name, got, result.Outcomes[0].Error)
+			}
+		})
+	}
+}
+
+// mute applies an add, and then answers nothing more. With hangs set it ignores the context too.
+type mute struct {
+	*runnertest.Servers
+	sent  *atomic.Bool
+	hangs <-chan struct{}
+}
+
+func (m mute) Add(ctx context.Context, table reconcile.Table, partitions []reconcile.NewPartition) ([]string, error) {
+	m.sent.Store(true)
+	_, err := slowToAnswer{m.Servers}.Add(ctx, table, partitions)
+	if m.hangs != nil {
+		<-m.hangs
+	}
+	return nil, err
+}
+
+func (m mute) Locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
+	if m.sent.Load() {
+		<-ctx.Done()
+	}
+	return m.Servers.Locations(ctx, table, names)
+}
+
+func TestAnEndInMidCallLeavesTheChangeInDoubt(t *testing.T) {
+	for name, c := range map[string]struct {
+		signal time.Duration
+		hangs  bool
+		says   string
+	}{
+		"table-timeout":     {time.Hour, false, "--table-timeout"},
+		"second signal":     {30 * time.Second, false, "interrupted"},
+		"a call that hangs": {time.Hour, true, "--table-timeout"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			servers, release := runnertest.New("db.a"), make(chan struct{})
+			catalog := mute{Servers: servers, sent: new(atomic.Bool)}
+			if c.hangs {
+				catalog.hangs = release
+			}
+			r := newRunner(servers)
+			r.Connect = func(settings.Connection) (connect.Servers, error) {
+				return connect.Servers{Catalog: catalog, Storage: servers.Storage, Close: func() error { return nil }}, nil
+			}
+			ctx, cancel := context.WithCancel(t.Context())
+			defer time.AfterFunc(c.signal, cancel).Stop()
+			o := r.Run(ctx, settings.Job{Tables: []string{"db.a"}, TableTimeout: time.Minute}).Outcomes[0]
+			close(release)
+			time.Sleep(time.Minute) // lets the abandoned run end
+			if !strings.Contains(o.Error, c.says) || !strings.Contains(o.Error, "1 change may or may not have gone through") {
+				t.Errorf("%s: the error is %q", name, o.Error)
+			}
+			if len(o.InDoubt) != 1 || o.InDoubt[0].Step != "add" || o.InDoubt[0].Partition != "dt=1" || len(o.Added) > 0 {
+				t.Errorf("%s: got %+v", name, o.Result)
 			}
 		})
 	}

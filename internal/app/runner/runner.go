@@ -73,10 +73,20 @@ func (r *Runner) RunThrough(ctx context.Context, job settings.Job, gate Gate) Jo
 
 // RunTarget is RunThrough for one table that an earlier run of the job found.
 func (r *Runner) RunTarget(ctx context.Context, job settings.Job, gate Gate, target Target) JobResult {
-	return r.runJob(ctx, job, gate, &target)
+	return r.runJob(ctx, job, gate, []Target{target})
 }
 
-func (r *Runner) runJob(ctx context.Context, job settings.Job, gate Gate, only *Target) JobResult {
+// RunTables is Run for these tables in place of the job's. A name is never taken for a glob, and the outcomes keep their order.
+func (r *Runner) RunTables(ctx context.Context, job settings.Job, tables []string) JobResult {
+	targets := make([]Target, len(tables))
+	for i, table := range tables {
+		targets[i] = Target{Name: table, Named: true}
+	}
+	return r.runJob(ctx, job, make(slots, max(1, job.Concurrency)), targets)
+}
+
+// runJob finds the job's tables, unless it is given some.
+func (r *Runner) runJob(ctx context.Context, job settings.Job, gate Gate, only []Target) JobResult {
 	// Waiting and listing change nothing, so Stop ends them at once.
 	waiting, cancel := stop.Context(ctx, r.Stop)
 	defer cancel()
@@ -89,7 +99,10 @@ func (r *Runner) runJob(ctx context.Context, job settings.Job, gate Gate, only *
 	var selection Selection
 	switch {
 	case only != nil:
-		selection = Selection{Targets: []Target{{Name: only.Name, Named: only.Named, Err: err}}, Incomplete: true}
+		selection.Incomplete = true
+		for _, target := range only {
+			selection.Targets = append(selection.Targets, Target{Name: target.Name, Named: target.Named, Err: err})
+		}
 	case err != nil:
 		selection = failAll(job, err)
 	default:

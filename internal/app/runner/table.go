@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
@@ -20,14 +19,12 @@ import (
 // whether an add in flight went through. A read of a dead NFS mount cannot be cancelled.
 const abandonAfter = 8 * time.Second
 
-// tableRun keeps the changes as they are made, so that a run that panics or
-// hangs still reports them.
+// tableRun is one table's part of a run.
 type tableRun struct {
 	*jobRun
-	mu    sync.Mutex
-	soFar Outcome
-	// edited says that a partition was. An event tells too little to list the edit.
-	edited bool
+	target Target
+	// report tells what has been done so far, for a run that panics or hangs. It is nil before the first step.
+	report atomic.Pointer[func() reconcile.Result]
 }
 
 // table runs one table within its time limit. Its work has ceased once the channel is closed.
@@ -39,10 +36,10 @@ func (run *jobRun) table(ctx context.Context, target Target) (Outcome, <-chan st
 		defer cancel()
 	}
 	ctx, counter := requests.WithCounter(ctx)
-	t := &tableRun{jobRun: run, soFar: NewOutcome(run.job, target)}
+	t := &tableRun{jobRun: run, target: target}
 	done, ended := make(chan Outcome, 1), make(chan struct{})
 	go func() {
-		outcome := t.reconcile(ctx, target)
+		outcome := t.reconcile(ctx)
 		close(ended)
 		done <- outcome
 	}()
@@ -62,18 +59,26 @@ func (t *tableRun) await(ctx context.Context, done <-chan Outcome) Outcome {
 	case outcome := <-done:
 		return outcome
 	case <-time.After(abandonAfter):
-		return t.cutShort(t.explain(ctx, "", ctx.Err()))
+		outcome := t.soFar()
+		outcome.fail(t.explain(ctx, outcome.Result, ctx.Err()))
+		return outcome
 	}
 }
 
-func (t *tableRun) reconcile(ctx context.Context, target Target) (outcome Outcome) {
+func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
+	target := t.target
 	defer func() {
 		if cause := recover(); cause != nil {
-			outcome = t.cutShort(t.panicked(cause, target.Name))
+			outcome = t.soFar()
+			err := t.panicked(cause, target.Name)
+			outcome.fail(worded{withDoubts(err.Error(), outcome.Result), err})
 		}
 	}()
 	options := t.job.Options
-	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.hear(target.Name, event) }
+	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.audit(target.Name, event) }
+	options.OnApply = func(soFar func() reconcile.Result) { t.report.Store(&soFar) }
+	// A suggested command repeats the job's settings, and so its safeguards.
+	options.Command = func(subcommand string) string { return t.job.Command(subcommand, target.Name) }
 	work := t.Work
 	if work == nil {
 		work = repair
@@ -86,11 +91,7 @@ func (t *tableRun) reconcile(ctx context.Context, target Target) (outcome Outcom
 		return outcome
 	}
 	if err != nil {
-		unknown := ""
-		if result.Location == "" {
-			unknown = target.Name
-		}
-		outcome.fail(t.explain(ctx, unknown, err))
+		outcome.fail(t.explain(ctx, result, err))
 	}
 	return outcome
 }
@@ -104,16 +105,16 @@ func PlanForSQL(ctx context.Context, servers connect.Servers, table string, opti
 	return reconcile.Run(ctx, hiveql.Scripted(servers.Catalog), servers.Storage, table, options)
 }
 
-// explain words an error for an operator. unread names the table if it was never read.
-func (t *tableRun) explain(ctx context.Context, unread string, err error) error {
+// explain words an error for an operator.
+func (t *tableRun) explain(ctx context.Context, result reconcile.Result, err error) error {
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return worded{fmt.Sprintf("not done within the --table-timeout of %s: raise it, or let the next run go on from here",
-			spell(t.job.TableTimeout)), ctx.Err()}
+		message := "not done within the --table-timeout of " + length(t.job.TableTimeout) + ": raise it, or let the next run go on from here"
+		return worded{withDoubts(message, result), ctx.Err()}
 	case errors.Is(err, context.Canceled):
-		return worded{"interrupted: the next run goes on from here", err}
-	case errors.Is(err, reconcile.ErrNoSuchTable) && unread != "":
-		return fmt.Errorf("%w%s", reconcile.ErrNoSuchTable, t.names.hint(ctx, unread))
+		return worded{withDoubts("interrupted: the next run goes on from here", result), err}
+	case errors.Is(err, reconcile.ErrNoSuchTable) && result.Location == "":
+		return fmt.Errorf("%w%s", reconcile.ErrNoSuchTable, t.names.hint(ctx, t.target.Name))
 	case errors.Is(err, fs.ErrPermission) && isPathError(err):
 		return fmt.Errorf("%w (ask for that permission, or run as another user)", err)
 	default:
@@ -127,7 +128,7 @@ func isPathError(err error) bool {
 	return is
 }
 
-func spell(d time.Duration) string {
+func length(d time.Duration) string {
 	if d < time.Minute {
 		return d.String()
 	}
@@ -144,14 +145,19 @@ func (w worded) Error() string { return w.message }
 
 func (w worded) Unwrap() error { return w.cause }
 
-func (t *tableRun) cutShort(err error) Outcome {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	outcome := t.soFar
-	outcome.Added, outcome.Marked, outcome.Dropped = slices.Clone(outcome.Added), slices.Clone(outcome.Marked), slices.Clone(outcome.Dropped)
-	outcome.fail(err)
-	if t.edited {
-		outcome.Status = reconcile.StatusPartial
+// soFar is the outcome of a run that will not return its own.
+func (t *tableRun) soFar() Outcome {
+	outcome := NewOutcome(t.job, t.target)
+	if report := t.report.Load(); report != nil {
+		outcome.adopt((*report)())
 	}
 	return outcome
+}
+
+// withDoubts keeps a message of our own from hiding the changes whose result is unknown.
+func withDoubts(message string, result reconcile.Result) string {
+	if len(result.InDoubt) == 0 {
+		return message
+	}
+	return message + "; " + result.Doubts()
 }

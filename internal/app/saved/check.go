@@ -11,18 +11,13 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// Changes counts what a table of a report lists.
-func Changes(t report.Table) int {
-	return len(t.Added) + len(t.Marked) + len(t.Dropped) + len(t.Edited)
-}
-
 // checkTable allows any character in a name, as Glue does. Callers must not take a name for a glob.
 func checkTable(t report.Table) error {
 	database, name, _ := strings.Cut(t.Table, ".")
 	switch {
 	case database == "" || name == "":
 		return fmt.Errorf("the table %q is not of the form db.table", t.Table)
-	case len(t.Edited) > 0 && len(t.Edited) < Changes(t):
+	case len(t.Edited) > 0 && len(t.Edited) < t.Changes():
 		return fmt.Errorf("%s has both the edits of fix and the changes of a run, which no report does", t.Table)
 	}
 	return nil

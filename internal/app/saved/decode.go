@@ -105,7 +105,7 @@ func (d *decoder) table(r *Report) error {
 		return errNoRun
 	case err != nil && t.Table != "" && !errors.Is(err, errDamaged):
 		return fmt.Errorf("%s: %w", t.Table, err)
-	case err != nil || Changes(t) == 0 || r.ByUndo && !d.file.toShow:
+	case err != nil || t.Changes() == 0 || r.ByUndo && !d.file.toShow:
 		return err
 	}
 	r.Tables = append(r.Tables, t)

@@ -97,7 +97,7 @@ func TestATableMayHaveAnyNameThatACatalogHas(t *testing.T) {
 
 func TestChangesInDoubtAreSkippedHoweverMany(t *testing.T) {
 	doubts := strings.Repeat(`{"partition":"v=1","location":"/t/v=1"},`, maxValueBytes/20)
-	if table := readTable(t, spoilt(`"added"`, `"in_doubt":[`+doubts+`{}],"added"`)); Changes(table) != 1 {
+	if table := readTable(t, spoilt(`"added"`, `"in_doubt":[`+doubts+`{}],"added"`)); table.Changes() != 1 {
 		t.Errorf("got %+v", table)
 	}
 }
@@ -281,7 +281,7 @@ func FuzzRead(f *testing.F) {
 				t.Fatalf("%+v became %+v: %v", r, again, err)
 			}
 			for i, table := range r.Tables {
-				if other := again[0].Tables[i]; other.Table != table.Table || other.DryRun != table.DryRun || Changes(other) != Changes(table) {
+				if other := again[0].Tables[i]; other.Table != table.Table || other.DryRun != table.DryRun || other.Changes() != table.Changes() {
 					t.Errorf("%+v became %+v", table, other)
 				}
 			}

@@ -3,9 +3,11 @@ package settings
 import (
 	"log/slog"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 // Group is a heading of the help, and a set of settings that a command can take.
@@ -101,7 +103,7 @@ var definitions = []Definition{
 
 	{"settle", Readiness, "DURATION", "0", "how long a directory with no marker must have been quiet", perJob,
 		scalar(duration.Parse, func(t *target) *time.Duration { return &t.Options.Settle })},
-	{"grace", Readiness, "DURATION", "1h", "how long after the last write a sign of a writer is believed", perJob,
+	{"grace", Readiness, "DURATION", duration.Format(reconcile.DefaultGrace), "how long after the last write a sign of a writer is believed", perJob,
 		scalar(pointer(duration.Parse), func(t *target) **time.Duration { return &t.Options.Grace })},
 	{"require-marker", Readiness, "", "", "register only directories that a success marker vouches for", perJob,
 		boolean(func(t *target) *bool { return &t.Options.RequireMarker })},
@@ -118,7 +120,7 @@ var definitions = []Definition{
 		text(func(t *target) *string { return &t.Options.Watermark })},
 	{"no-markers", Markers, "", "", "write no success markers", perJob,
 		boolean(func(t *target) *bool { return &t.Options.NoMarkers })},
-	{"mark-window", Markers, "DURATION", "7d", "mark registered partitions only if their directory changed this recently", perJob,
+	{"mark-window", Markers, "DURATION", duration.Format(reconcile.DefaultMarkWindow), "mark registered partitions only if their directory changed this recently", perJob,
 		scalar(pointer(duration.Parse), func(t *target) **time.Duration { return &t.Options.MarkWindow })},
 
 	{"drop-dangling", Limits, "", "", "unregister partitions whose directory is gone; no file is deleted", perJob,
@@ -127,7 +129,7 @@ var definitions = []Definition{
 		scalar(duration.Parse, func(t *target) *time.Duration { return &t.Options.DropOlderThan })},
 	{"no-adds", Limits, "", "", "register nothing; markers and drops go on", perJob,
 		boolean(func(t *target) *bool { return &t.Options.NoAdds })},
-	{"max-drop", Limits, "N", "100", "refuse a table that needs more drops than this", perJob,
+	{"max-drop", Limits, "N", strconv.Itoa(reconcile.DefaultMaxDrop), "refuse a table that needs more drops than this", perJob,
 		scalar(count, func(t *target) **int { return &t.Options.MaxDrop })},
 	{"max-add", Limits, "N", "", "refuse a table that needs more adds than this (default: no limit)", perJob,
 		scalar(count, func(t *target) **int { return &t.Options.MaxAdd })},
@@ -165,7 +167,7 @@ var definitions = []Definition{
 		scalar(between(1, 256), func(t *target) *int { return &t.Concurrency })},
 	{"connections", Load, "N", "", "connections to each server (default: 8 to a NameNode, 4 to the others)", perJob,
 		scalar(between(1, 256), func(t *target) *int { return &t.Connection.Connections })},
-	{"batch-size", Load, "N", "1000", "partitions that are registered together", perJob,
+	{"batch-size", Load, "N", strconv.Itoa(reconcile.DefaultBatchSize), "partitions that are registered together", perJob,
 		scalar(between(1, 100000), func(t *target) *int { return &t.Options.BatchSize })},
 	{"rate-limit", Load, "N", "0", "calls a second to the catalog, and to HDFS; 0 is no limit", perJob,
 		scalar(parseRate, func(t *target) *float64 { return &t.Connection.RateLimit })},
@@ -200,8 +202,8 @@ var definitions = []Definition{
 	{"partition", Status, "NAME", "", "show one partition, such as dt=2020-08-29/hour=13", shared,
 		text(func(t *target) *string { return &t.Partition })},
 
-	{"max-fix", Fix, "N", "100", "refuse a table that needs more fixes than this", perJob,
-		scalar(between(0, math.MaxInt), func(t *target) *int { return &t.MaxFix })},
+	{"max-fix", Fix, "N", strconv.Itoa(reconcile.DefaultMaxFix), "refuse a table that needs more fixes than this", perJob,
+		scalar(count, func(t *target) **int { return &t.Options.MaxFix })},
 
 	{"hold", Undo, "", "", "first put a _NO_RECONCILE file in each directory, so that no run registers it again", shared,
 		boolean(func(t *target) *bool { return &t.Hold })},

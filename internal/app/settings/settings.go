@@ -81,7 +81,6 @@ type Job struct {
 	TableTimeout time.Duration
 	// OnChange and OnFailure are URLs and programs.
 	OnChange, OnFailure []Secret
-	MaxFix              int
 	// Schedule is nil if none is set.
 	Schedule cron.Schedule
 	// Given lists the settings that are not at their default, without secrets.

@@ -7,15 +7,19 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
+// UseMetastore is the way round all that SQL cannot do.
+const UseMetastore = "use --metastore, without --hiveserver or --output sql"
+
 // ChangedBySQL returns the table with the traits that it has when its changes go by SQL.
 func ChangedBySQL(table reconcile.Table) reconcile.Table {
-	table.ChangesBySQL, table.Traits.BlindToSpelling, table.Traits.OneWriteAtATime = true, true, true
+	table.Traits.Backend, table.Traits.Alternative = "SQL", UseMetastore
+	table.Traits.BlindToSpelling, table.Traits.OneWriteAtATime = true, true
 	table.Traits.DropDeletesData = hive.DropDeletesData(table.Type, table.Properties)
 	return table
 }
 
 // Scripted is the catalog for a dry run whose plan someone will carry out as SQL.
-// It has SQL's traits, and is a reconcile.DropChecker.
+// It has SQL's traits, and declines what SQL would.
 func Scripted(catalog reconcile.Catalog) reconcile.Catalog { return scripted{catalog} }
 
 type scripted struct{ reconcile.Catalog }
@@ -26,12 +30,19 @@ func (s scripted) Table(ctx context.Context, name string) (reconcile.Table, erro
 }
 
 func (s scripted) CheckDrops(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
-	return CheckDrops(ctx, s.Catalog, table, names)
+	return Check(ctx, s.Catalog, table, names, (*Registry).UnsafeDrops)
 }
 
-// CheckDrops maps each of the names that SQL cannot drop safely to the reason and the way round it.
-func CheckDrops(ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, names []string) (map[string]string, error) {
-	// All of them, since a filter may have hidden from the run a partition that a drop would take.
+func (s scripted) CheckMoves(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
+	return Check(ctx, s.Catalog, table, names, (*Registry).UnsafeMoves)
+}
+
+// Check asks which of the names SQL cannot change safely. It reads all of the table's,
+// since a filter may have hidden from the run a partition that a statement would take too.
+func Check(
+	ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, names []string,
+	unsafe func(*Registry, []string) map[string]string,
+) (map[string]string, error) {
 	all, err := catalog.PartitionNames(ctx, table, nil)
 	if err != nil {
 		return nil, err
@@ -40,5 +51,5 @@ func CheckDrops(ctx context.Context, catalog reconcile.Catalog, table reconcile.
 	if err != nil {
 		return nil, err
 	}
-	return registered.UnsafeDrops(names), nil
+	return unsafe(registered, names), nil
 }

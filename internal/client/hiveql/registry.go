@@ -141,6 +141,17 @@ func (r *Registry) UnsafeDrops(names []string) map[string]string {
 	return unsafe
 }
 
+// UnsafeMoves is UnsafeDrops for SET LOCATION.
+func (r *Registry) UnsafeMoves(names []string) map[string]string {
+	unsafe := map[string]string{}
+	for _, name := range names {
+		if why := r.Unnameable(name); why != "" {
+			unsafe[name] = why + "; " + UseMetastore
+		}
+	}
+	return unsafe
+}
+
 // Unnameable says why a PARTITION clause would not stand for exactly this registered name, or returns "".
 func (r *Registry) Unnameable(name string) string {
 	if _, err := Spec(name); err != nil {

@@ -88,12 +88,12 @@ func TestAWindowIsAskedForInTheDirectoriesSpelling(t *testing.T) {
 		schema := schemaOf(t, strings.Split(c.keys, ",")...)
 		layout, _ := NewLayout(schema, "", nil)
 		clock, _ := NewClock(schema, "", "", time.UTC)
-		spelling := NewSpelling(clock, &Filter{schema: schema, Since: now.Add(-duration.Day)})
+		window := NewWindow(clock, &Filter{schema: schema, Since: now.Add(-duration.Day)})
 		for path := range strings.FieldsSeq(c.paths) {
 			prefixes, _ := descend(layout, path)
 			for _, prefix := range prefixes {
 				if period, timing := clock.Period(prefix); timing == Timed {
-					spelling.Observe(prefix, period, layout.IsLeaf(prefix))
+					window.Observe(prefix, period, layout.IsLeaf(prefix))
 				}
 			}
 		}
@@ -104,7 +104,7 @@ func TestAWindowIsAskedForInTheDirectoriesSpelling(t *testing.T) {
 			}
 			return strings.Join(texts, " ")
 		}
-		got, wide := spell(spelling.Specs(now)), spell(spelling.WideSpecs(now))
+		got, wide := spell(window.Specs(now)), spell(window.WideSpecs(now))
 		if got != c.want || wide != c.wide {
 			t.Errorf("%s: got %q and %q, want %q and %q", c.paths, got, wide, c.want, c.wide)
 		}

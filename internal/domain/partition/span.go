@@ -8,9 +8,6 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 )
 
-// Wall is calendar.Wall.
-func Wall(t time.Time) time.Time { return calendar.Wall(t) }
-
 // Length is the period's length on the wall clock.
 func (p Period) Length() time.Duration { return calendar.Period{Start: p.Start, End: p.End}.Length() }
 

@@ -1,4 +1,4 @@
-package undo
+package change
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
 	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/runnertest"
 )
@@ -51,10 +52,11 @@ func TestHowAnUndoEnds(t *testing.T) {
 			return proceed()
 		}, status: reconcile.StatusPartial, left: "dt=4"},
 		"by SQL on a managed table": {
-			alter: func(t *reconcile.Table) { t.ChangesBySQL, t.Type = true, "MANAGED_TABLE" }, status: reconcile.StatusRefused, left: "dt=1 dt=2 dt=3 dt=4",
+			alter: func(t *reconcile.Table) { t.Type = "MANAGED_TABLE"; *t = hiveql.ChangedBySQL(*t) }, status: reconcile.StatusRefused, left: "dt=1 dt=2 dt=3 dt=4",
 		},
 		"by SQL on a purging table": {alter: func(t *reconcile.Table) {
-			t.ChangesBySQL, t.Properties = true, map[string]string{"external.table.purge": "TRUE"}
+			t.Properties = map[string]string{"external.table.purge": "TRUE"}
+			*t = hiveql.ChangedBySQL(*t)
 		}, status: reconcile.StatusRefused, left: "dt=1 dt=2 dt=3 dt=4"},
 		"a table that became transactional": {
 			alter: func(t *reconcile.Table) { t.Properties = map[string]string{"transactional": "true"} }, status: reconcile.StatusRefused, left: "dt=1 dt=2 dt=3 dt=4",
@@ -74,7 +76,7 @@ func TestHowAnUndoEnds(t *testing.T) {
 				reports = append(reports, added(name+"@"+location))
 			}
 			servers := connect.Servers{Catalog: dropping{s, c.drop}, Storage: s.Storage}
-			got, _ := Sum(reports, nil).Undo(t.Context(), servers, "db.t", reconcile.Options{BatchSize: 3, Stop: c.stop})
+			got, _ := newUndo(t, reports).tables[0].undo(false)(t.Context(), servers, reconcile.Options{BatchSize: 3, Stop: c.stop})
 			left := slices.Sorted(maps.Keys(s.Partitions("db.t")))
 			if got.Status != c.status || strings.Join(left, " ") != c.left || len(got.Dropped)+len(left) != 4 {
 				t.Errorf("left %q, want %q and status %s: %+v", left, c.left, c.status, got)

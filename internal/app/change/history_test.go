@@ -1,4 +1,4 @@
-package undo
+package change
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/report"
 	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -30,9 +31,22 @@ func edited(from, to string, twin bool) saved.Report {
 	return of(reconcile.Result{Edited: []reconcile.Edit{{From: at(from), To: at(to), Merged: twin}}})
 }
 
+func dropped(place string) saved.Report {
+	return of(reconcile.Result{Dropped: []reconcile.Change{at(place)}})
+}
+
 func startedAt(second int64, r saved.Report) saved.Report {
 	r.Started = time.Unix(second, 0)
 	return r
+}
+
+func newUndo(t *testing.T, reports []saved.Report) *Undo {
+	t.Helper()
+	undo, err := NewUndo(reports, &settings.Config{Jobs: []settings.Job{{}}}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return undo
 }
 
 func TestReportsAddUpToOneWayBack(t *testing.T) {
@@ -59,10 +73,14 @@ func TestReportsAddUpToOneWayBack(t *testing.T) {
 		"a twin, named twice":        {[]saved.Report{twin, twin}, "h=8@a+h=08@a"},
 		"a twin that was added":      {[]saved.Report{added("h=08@a"), twin}, ""},
 		"the twin of one added":      {[]saved.Report{added("h=8@a"), twin}, "h=8@a+h=08@a h=8@a>@"},
+		"dropped":                    {[]saved.Report{dropped("h=8@a")}, "@>h=8@a"},
+		"added, then dropped":        {[]saved.Report{added("h=8@a"), dropped("h=8@a")}, ""},
+		"dropped, then added":        {[]saved.Report{dropped("h=8@a"), added("h=8@a")}, "h=8@a>@ @>h=8@a"},
+		"moved, then dropped":        {[]saved.Report{edited("h=8@a", "h=8@b", false), dropped("h=8@b")}, "@>h=8@a"},
 	} {
-		naming, placing := Sum(c.reports, nil).tables["db.t"].edits()
+		undo := newUndo(t, c.reports)
 		var got []string
-		for _, e := range append(naming, placing...) {
+		for _, e := range undo.tables[0].edits() {
 			sign := map[bool]string{false: ">", true: "+"}[e.Keep]
 			got = append(got, fmt.Sprintf("%s@%s%s%s@%s", e.From.Partition, e.From.Location, sign, e.To.Partition, e.To.Location))
 		}

@@ -18,9 +18,9 @@ var dateLayouts = []string{
 	"2006-01", "200601", "2006", "01", "1", "02", "2",
 }
 
-// Spelling learns from directories how a table's keys write a day, so that the
+// Window learns from directories how a table's keys write a day, so that the
 // names of a time window can be asked for by value.
-type Spelling struct {
+type Window struct {
 	clock  *Clock
 	filter *Filter
 	// layouts has, for each key seen in a time, the layouts that all of its values had.
@@ -31,40 +31,40 @@ type Spelling struct {
 	leafKeys keySet
 }
 
-// NewSpelling has seen no directory yet.
-func NewSpelling(clock *Clock, filter *Filter) *Spelling {
-	return &Spelling{clock: clock, filter: filter, layouts: map[int][]string{}, days: map[time.Time]bool{}, leafKeys: ^keySet(0)}
+// NewWindow has seen no directory yet.
+func NewWindow(clock *Clock, filter *Filter) *Window {
+	return &Window{clock: clock, filter: filter, layouts: map[int][]string{}, days: map[time.Time]bool{}, leafKeys: ^keySet(0)}
 }
 
 // Observe takes a directory that has a time, in scope or not.
-func (s *Spelling) Observe(prefix Prefix, period Period, isLeaf bool) {
+func (w *Window) Observe(prefix Prefix, period Period, isLeaf bool) {
 	var buffer [16]byte
 	for key, value := range prefix.Values {
 		if !period.dated.has(key) {
 			continue
 		}
-		layouts, seen := s.layouts[key]
+		layouts, seen := w.layouts[key]
 		if !seen {
 			layouts = slices.Clone(dateLayouts)
 		}
-		s.layouts[key] = slices.DeleteFunc(layouts, func(layout string) bool {
+		w.layouts[key] = slices.DeleteFunc(layouts, func(layout string) bool {
 			return string(period.Start.AppendFormat(buffer[:0], layout)) != value
 		})
 	}
-	if isLeaf && s.filter.AdmitsPeriod(period) {
-		s.days[dayOf(period.Start)] = true
-		s.leafKeys &= period.dated
+	if isLeaf && w.filter.AdmitsPeriod(period) {
+		w.days[dayOf(period.Start)] = true
+		w.leafKeys &= period.dated
 	}
 }
 
 // Narrows reports whether the window is short enough for Specs to be worth waiting for.
-func (s *Spelling) Narrows(now time.Time) bool {
-	return !s.filter.Since.IsZero() && s.lastDay(now).Sub(s.filter.Since) < maxDailyFetches*duration.Day
+func (w *Window) Narrows(now time.Time) bool {
+	return !w.filter.Since.IsZero() && w.lastDay(now).Sub(w.filter.Since) < maxDailyFetches*duration.Day
 }
 
-func (s *Spelling) lastDay(now time.Time) time.Time {
+func (w *Window) lastDay(now time.Time) time.Time {
 	last := now.Add(duration.Day)
-	if until := s.filter.Until; !until.IsZero() && (until.Before(last) || until.Sub(s.filter.Since) < maxDailyFetches*duration.Day) {
+	if until := w.filter.Until; !until.IsZero() && (until.Before(last) || until.Sub(w.filter.Since) < maxDailyFetches*duration.Day) {
 		return until.Add(-time.Nanosecond)
 	}
 	return last
@@ -72,18 +72,18 @@ func (s *Spelling) lastDay(now time.Time) time.Time {
 
 // Specs returns partial values that together select every partition of the window
 // up to tomorrow, and every partition whose directory is in scope.
-func (s *Spelling) Specs(now time.Time) [][]string { return s.specs(now, time.Time.Format) }
+func (w *Window) Specs(now time.Time) [][]string { return w.specs(now, time.Time.Format) }
 
 // WideSpecs is Specs with a dot for the last digit of each day, so that one stands for ten days. It is nil unless each has such a dot.
-func (s *Spelling) WideSpecs(now time.Time) [][]string {
-	specs := s.specs(now, func(day time.Time, layout string) string {
+func (w *Window) WideSpecs(now time.Time) [][]string {
+	specs := w.specs(now, func(day time.Time, layout string) string {
 		text := day.Format(layout)
 		if strings.HasSuffix(layout, "2") {
 			return text[:len(text)-1] + "."
 		}
 		return text
 	})
-	pinned := s.filter.Pinned()
+	pinned := w.filter.Pinned()
 	for _, spec := range specs {
 		widened := false
 		for key, value := range spec {
@@ -98,30 +98,30 @@ func (s *Spelling) WideSpecs(now time.Time) [][]string {
 
 type dayFormat func(day time.Time, layout string) string
 
-func (s *Spelling) specs(now time.Time, format dayFormat) [][]string {
-	days := maps.Clone(s.days)
-	last := dayOf(s.lastDay(now).In(s.clock.Zone))
-	for day := dayOf(s.filter.Since.In(s.clock.Zone)); !day.After(last); day = calendar.Day.Next(day) {
+func (w *Window) specs(now time.Time, format dayFormat) [][]string {
+	days := maps.Clone(w.days)
+	last := dayOf(w.lastDay(now).In(w.clock.Zone))
+	for day := dayOf(w.filter.Since.In(w.clock.Zone)); !day.After(last); day = calendar.Day.Next(day) {
 		days[day] = true
 	}
 	specs := map[string][]string{}
 	for day := range days {
-		for _, spec := range s.specsOf(day, format) {
+		for _, spec := range w.specsOf(day, format) {
 			specs[strings.Join(spec, "\x00")] = spec
 		}
 	}
 	if len(specs) == 0 || len(specs) > 2*maxDailyFetches {
-		return [][]string{s.filter.Pinned()}
+		return [][]string{w.filter.Pinned()}
 	}
 	return slices.SortedFunc(maps.Values(specs), slices.Compare)
 }
 
 // specsOf writes the day in every layout that fits the directories: after month=12 alone, January may be 01 or 1.
-func (s *Spelling) specsOf(day time.Time, format dayFormat) [][]string {
-	pinned := s.filter.Pinned()
+func (w *Window) specsOf(day time.Time, format dayFormat) [][]string {
+	pinned := w.filter.Pinned()
 	specs := [][]string{pinned}
-	for key, layouts := range s.layouts {
-		if pinned[key] != "" || len(layouts) == 0 || !s.leafKeys.has(key) || !s.clock.schema.types[key].verbatim() {
+	for key, layouts := range w.layouts {
+		if pinned[key] != "" || len(layouts) == 0 || !w.leafKeys.has(key) || !w.clock.schema.types[key].verbatim() {
 			continue
 		}
 		var longer [][]string

@@ -1,0 +1,37 @@
+package hive
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const numFiles, totalSize = "numFiles", "totalSize"
+
+// statistics are the parameters in which Hive, Impala and Glue's crawlers describe a partition's files.
+var statistics = []string{
+	"COLUMN_STATS_ACCURATE", "numRows", "rawDataSize", numFiles, totalSize, "numFilesErasureCoded",
+	"recordCount", "objectCount", "sizeKey", "averageRecordSize",
+}
+
+var statisticsPrefixes = []string{"spark.sql.statistics.", "impala_intermediate_stats"}
+
+// ForFiles returns a partition's parameters for a location with so many files and bytes, where 0 files may be unknown.
+// Statistics stay only if they were taken of as many, since Hive answers count(*) from them.
+func ForFiles(parameters map[string]string, files int, bytes int64) map[string]string {
+	found := map[string]string{numFiles: strconv.Itoa(files), totalSize: strconv.FormatInt(bytes, 10)}
+	if files > 0 && parameters[numFiles] == found[numFiles] && parameters[totalSize] == found[totalSize] {
+		return parameters
+	}
+	kept := maps.Clone(parameters)
+	maps.DeleteFunc(kept, func(name, _ string) bool {
+		hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+		return slices.Contains(statistics, name) || slices.ContainsFunc(statisticsPrefixes, hasPrefix)
+	})
+	// A site that gathers no statistics gets none.
+	if _, counted := parameters[numFiles]; counted && files > 0 {
+		maps.Copy(kept, found)
+	}
+	return kept
+}

@@ -1,0 +1,63 @@
+package metastore
+
+import (
+	"context"
+
+	hms "github.com/beltran/gohive/hive_metastore"
+
+	"github.com/hivereconcile/hive-reconcile/reconcile"
+)
+
+// Descriptors implements reconcile.Describer. HiveServer2 alone describes nothing.
+func (c *Catalog) Descriptors(ctx context.Context, table reconcile.Table, names []string) (map[string]reconcile.Descriptor, error) {
+	thrift, able := c.reader.(*thriftCatalog)
+	if !able {
+		return nil, nil
+	}
+	stored, err := thrift.partitions(ctx, table, names)
+	descriptors := make(map[string]reconcile.Descriptor, len(stored))
+	for name, p := range stored {
+		if p.Sd != nil {
+			descriptors[name] = descriptorOf(p)
+		}
+	}
+	return descriptors, err
+}
+
+func descriptorOf(p *hms.Partition) reconcile.Descriptor {
+	sd := p.Sd
+	d := reconcile.Descriptor{
+		InputFormat: sd.InputFormat, OutputFormat: sd.OutputFormat, StorageProperties: sd.Parameters, Parameters: p.Parameters,
+		Compressed: sd.Compressed, Subdirectories: sd.GetStoredAsSubDirectories(), Buckets: sd.NumBuckets, BucketedBy: sd.BucketCols,
+	}
+	if sd.SerdeInfo != nil {
+		d.Serde, d.SerdeProperties = sd.SerdeInfo.SerializationLib, sd.SerdeInfo.Parameters
+	}
+	for _, column := range sd.Cols {
+		d.Columns = append(d.Columns, reconcile.Column{Name: column.Name, Type: column.Type, Comment: column.Comment})
+	}
+	for _, order := range sd.SortCols {
+		d.SortedBy = append(d.SortedBy, reconcile.SortColumn{Name: order.Col, Descending: order.Order == 0})
+	}
+	return d
+}
+
+// storageOf is the inverse of descriptorOf.
+func storageOf(d *reconcile.Descriptor, location string) *hms.StorageDescriptor {
+	sd := &hms.StorageDescriptor{
+		Location: location, InputFormat: d.InputFormat, OutputFormat: d.OutputFormat, Parameters: d.StorageProperties,
+		Compressed: d.Compressed, StoredAsSubDirectories: &d.Subdirectories, NumBuckets: d.Buckets, BucketCols: d.BucketedBy,
+		SerdeInfo: &hms.SerDeInfo{SerializationLib: d.Serde, Parameters: d.SerdeProperties},
+	}
+	for _, column := range d.Columns {
+		sd.Cols = append(sd.Cols, &hms.FieldSchema{Name: column.Name, Type: column.Type, Comment: column.Comment})
+	}
+	for _, column := range d.SortedBy {
+		order := &hms.Order{Col: column.Name, Order: 1}
+		if column.Descending {
+			order.Order = 0
+		}
+		sd.SortCols = append(sd.SortCols, order)
+	}
+	return sd
+}

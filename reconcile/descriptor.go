@@ -1,0 +1,48 @@
+package reconcile
+
+import (
+	"maps"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
+)
+
+// Descriptor is what a catalog keeps of a partition besides its name and location.
+type Descriptor struct {
+	Columns         []Column          `json:"columns,omitempty"`
+	InputFormat     string            `json:"input_format,omitempty"`
+	OutputFormat    string            `json:"output_format,omitempty"`
+	Serde           string            `json:"serde,omitempty"`
+	SerdeProperties map[string]string `json:"serde_properties,omitempty"`
+	// StorageProperties are those of the storage descriptor, and Parameters the partition's own.
+	StorageProperties map[string]string `json:"storage_properties,omitempty"`
+	Parameters        map[string]string `json:"parameters,omitempty"`
+	Compressed        bool              `json:"compressed,omitempty"`
+	Subdirectories    bool              `json:"subdirectories,omitempty"`
+	Buckets           int32             `json:"buckets,omitempty"`
+	BucketedBy        []string          `json:"bucketed_by,omitempty"`
+	SortedBy          []SortColumn      `json:"sorted_by,omitempty"`
+}
+
+// Column is a column of a partition's files.
+type Column struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// SortColumn is a column by which each bucket is sorted.
+type SortColumn struct {
+	Name       string `json:"name"`
+	Descending bool   `json:"descending,omitempty"`
+}
+
+// withoutPasswords is the Descriptor as a report may show it.
+func (d Descriptor) withoutPasswords() *Descriptor {
+	for _, properties := range []*map[string]string{&d.SerdeProperties, &d.StorageProperties, &d.Parameters} {
+		*properties = maps.Clone(*properties)
+		for name, value := range *properties {
+			(*properties)[name] = location.HidePasswords(value)
+		}
+	}
+	return &d
+}

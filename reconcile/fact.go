@@ -1,0 +1,106 @@
+package reconcile
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+// facts are what the reader has fetched for a plan. What is not in them is unknown, and unknown permits no write.
+type facts struct {
+	lookups
+	tree  *tree
+	match match
+	// candidates are the directories that may be registered or marked, oldest first.
+	candidates []*directory
+	// postponed counts the candidates that there was no time to list, and postponedAdds the new ones among them.
+	postponed, postponedAdds int
+	// droppedAt is when each partition that someone dropped lately was first missed, by the hash of its identity.
+	droppedAt map[uint64]time.Time
+	// audited are the registered partitions that were read for their own sake; unaudited counts those that cost too much.
+	audited   []registered
+	unaudited int
+	// sample is the few of them that every run locates.
+	sample []registered
+	// thorough says that more was asked than whether the table has moved, and verifies that contents were read too.
+	thorough, verifies bool
+	// elsewhere has, by name, the location of each that is not at its directory in the tree.
+	elsewhere map[string]*directory
+	// openFilesUnknown is why the storage cannot show unfinished files, if it cannot.
+	openFilesUnknown error
+
+	timeline timeline
+	// witnessesAtOnce is how many witnesses of a series to ask for next.
+	witnessesAtOnce int
+}
+
+// postpone keeps only the candidates that were listed.
+func (f *facts) postpone(listed []*directory) {
+	for _, d := range f.candidates {
+		if d.inside.unlisted == 0 {
+			continue
+		}
+		d.details = nil
+		f.postponed++
+		if !d.registered() {
+			f.postponedAdds++
+		}
+	}
+	f.candidates = listed
+}
+
+// lookups are the facts about single partitions and paths, which the plan and the second look both rest on.
+type lookups struct {
+	now    time.Time
+	traits CatalogTraits
+	// registrations are by name.
+	registrations map[string]registration
+	// found has, by location, the error of its Stat: nil if it exists.
+	found map[string]error
+	// objections has, by name, why the catalog would decline its step. It is nil until the catalog is asked.
+	objections map[string]string
+}
+
+func newLookups(table Table) lookups {
+	return lookups{traits: table.Traits, registrations: map[string]registration{}, found: map[string]error{}}
+}
+
+// look is the facts that some steps rest on, read afresh.
+type look struct {
+	lookups
+	// takenAs has, for an add whose partition is registered, the spelling that is.
+	takenAs     map[*step]string
+	descriptors map[string]Descriptor
+	directories map[*step]*directory
+	// listedAt is when the listing of those directories began.
+	listedAt time.Time
+}
+
+// registration is what is known of a partition's location.
+type registration struct {
+	// absent says that the name is not registered.
+	absent bool
+	// location is "" if the catalog cannot tell it, and canonical if we cannot resolve it.
+	location, canonical string
+	// err is why the location could not be resolved or was not found.
+	err error
+	// checked says that storage was asked about the location, which gives its time and traits.
+	checked  bool
+	modified time.Time
+	traits   StorageTraits
+	// around is read only for a location that is gone, and whose partition may be changed for that.
+	around *surroundings
+}
+
+func (at registration) gone() bool { return notFound(at.err) }
+
+// comparable falls back on the text for a file system that we cannot read.
+func (at registration) comparable() string {
+	return cmp.Or(at.canonical, strings.TrimRight(at.location, "/"))
+}
+
+func (at registration) isAt(p place) bool {
+	return at.location != "" && (at.location == p.location || p.canonical != "" && at.canonical == p.canonical)
+}
+
+func (at registration) place(name string) place { return place{name, at.location, at.canonical} }
