@@ -14,7 +14,7 @@ import (
 var testFunction = regexp.MustCompile(`(?m)^func ((?:Test|Fuzz|Example)\w*)\(`)
 
 // The longest suites start first, so that none ends alone while a core is idle.
-var longestSuites = []string{"sql", "versions", "metastores", "production", "packages", "engines", "faults"}
+var longestSuites = []string{"sql", "packages", "engines", "production", "metastores", "versions", "faults"}
 
 // slowTests returns the arguments with which go test runs what the build tag slow adds, and nothing a second time.
 func slowTests(ctx context.Context) ([]string, error) {
