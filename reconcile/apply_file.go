@@ -62,7 +62,7 @@ func (a *applier) createFile(ctx context.Context, s *step) {
 		a.settle(s, fileExists(s))
 	case notFound(err):
 		a.settle(s, a.rules.directoryGone(s))
-	case errors.Is(err, fs.ErrPermission), a.isAbsent(ctx, s.file, err):
+	case errors.Is(err, fs.ErrPermission):
 		a.settle(s, a.rules.fileFailed(s, "was not written", err))
 	default:
 		// It may be only the reply that was lost, so the step stays in doubt.
@@ -71,13 +71,4 @@ func (a *applier) createFile(ctx context.Context, s *step) {
 	if errors.Is(err, ErrUnavailable) {
 		a.storageOutage = err
 	}
-}
-
-// isAbsent reports whether a file is known not to be there, after a call to create it failed.
-func (a *applier) isAbsent(ctx context.Context, file string, failure error) bool {
-	if ctx.Err() != nil || errors.Is(failure, ErrUnavailable) {
-		return false
-	}
-	_, err := a.storage.Stat(ctx, file)
-	return notFound(err)
 }

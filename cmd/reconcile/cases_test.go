@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -19,22 +20,23 @@ func TestCases(t *testing.T) {
 	}
 	files, tables := newCaseFiles(), newCaseTables()
 	servers := connect.Servers{Catalog: tables.catalog, Storage: files.storage, Close: func() error { return nil }}
+	open := func(settings.Connection) (connect.Servers, error) { return servers, nil }
 	acceptance.Run(t, nil, acceptance.Route{
 		Files: files, Tables: tables, Rehearse: true,
 		Args:    []string{"--conf-dir", t.TempDir()},
-		Execute: func(t *testing.T, args []string) testcluster.Result { return executeOn(t, servers, args) },
+		Execute: func(t *testing.T, args []string) testcluster.Result { return executeOn(t.Context(), open, args) },
 		Serial:  true, // the commands set a global of cobra's
 	})
 }
 
 // executeOn runs a command line on the given adapters. It watches no signal, so it can run under synctest.
-func executeOn(t *testing.T, servers connect.Servers, args []string) testcluster.Result {
+func executeOn(ctx context.Context, open func(settings.Connection) (connect.Servers, error), args []string) testcluster.Result {
 	var stdout, stderr strings.Builder
 	a := &app{
 		stdout: &stdout, stderr: newQueuedWriter(&stderr), signals: &signals{},
-		connect: func(settings.Connection) (connect.Servers, error) { return servers, nil },
+		connect: open,
 	}
 	defer close(a.stderr.lines)
-	exit := a.execute(t.Context(), args)
+	exit := a.execute(ctx, args)
 	return testcluster.Result{Stdout: stdout.String(), Stderr: stderr.String(), Exit: exit}
 }
