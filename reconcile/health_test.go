@@ -182,3 +182,21 @@ func TestATableTooLargeForItsTimeLimitGetsFurther(t *testing.T) {
 	}
 	same(t, "partitions", w.partitions(), []string{"d=1", "d=2"})
 }
+
+func TestSeveralDaysAreNamedAsDays(t *testing.T) {
+	w := newWorld(t, []string{"year int", "month int", "day int"}, nil)
+	for day := 1; day <= 26; day++ {
+		w.write(fmt.Sprintf("year=2020/month=2/day=%d/f", day))
+	}
+	if detail := w.run(reconcile.Options{Expect: "year=2020/month=2", Complete: true}).Findings[0].Detail; !strings.Contains(detail, "3 days of") {
+		t.Errorf("got %q", detail)
+	}
+}
+
+func TestAnInspectionCountsOnlyWhatQueriesSee(t *testing.T) {
+	w := newWorld(t, []string{"dt string"}, nil).write("dt=2020-08-27/f", "dt=2020-08-28/f").register("dt=2020-08-27")
+	seen, err := reconcile.Inspect(t.Context(), w.catalog, w.storage, tableName, reconcile.Options{}, reconcile.Depth{})
+	same(t, "error", err, nil)
+	same(t, "the end of the latest partition", seen.LatestPartition, time.Date(2020, 8, 28, 0, 0, 0, 0, time.UTC))
+	same(t, "after the plan of a dry run", w.run(reconcile.Options{DryRun: true}).LatestPartition, time.Date(2020, 8, 29, 0, 0, 0, 0, time.UTC))
+}

@@ -230,3 +230,13 @@ func TestSlowNameFetchesGoSideBySide(t *testing.T) {
 	}}
 	same(t, "added", names(w.run(reconcile.Options{Since: "2020-08-28"}).Added), []string{lost})
 }
+
+func TestEveryCallRefusesBadOptions(t *testing.T) {
+	w, bad := newWorld(t, oneKey, nil).register("d=1"), reconcile.Options{BatchSize: -1}
+	drop := reconcile.Edit{From: reconcile.Change{Partition: "d=1", Location: root + "/d=1"}}
+	_, amendErr := reconcile.Amend(t.Context(), w.catalog, w.storage, tableName, []reconcile.Edit{drop}, bad)
+	_, fixErr := reconcile.Fix(t.Context(), w.catalog, w.storage, tableName, bad)
+	if !errors.Is(amendErr, reconcile.ErrBadOptions) || !errors.Is(fixErr, reconcile.ErrBadOptions) {
+		t.Errorf("Amend gave %v, and Fix %v", amendErr, fixErr)
+	}
+}

@@ -30,6 +30,9 @@ func Catalog(t *testing.T, catalog reconcile.Catalog, fixture Fixture) {
 	t.Run("odd values", s.oddValues)
 	t.Run("drop", s.drop)
 	t.Run("cancel", s.cancel)
+	if reporter, ok := catalog.(reconcile.DropReporter); ok {
+		t.Run("drop and report", func(t *testing.T) { s.dropAndReport(t, reporter) })
+	}
 	if editor, ok := catalog.(reconcile.Editor); ok {
 		t.Run("relocate", func(t *testing.T) { s.relocate(t, editor) })
 		t.Run("copy", func(t *testing.T) { s.copy(t, editor) })
@@ -188,6 +191,17 @@ func (s catalogSuite) drop(t *testing.T) {
 			t.Errorf("a drop on an %s deleted data", kind)
 		}
 	}
+}
+
+func (s catalogSuite) dropAndReport(t *testing.T, reporter reconcile.DropReporter) {
+	table := s.createHourly(t)
+	first, second := s.newPartition(t, table, "a", "1", "0"), s.newPartition(t, table, "b", "a:b", "1")
+	s.register(t, table, first, second)
+	must(t, s.catalog.Drop(t.Context(), table, []string{first.Name}))
+	dropped, err := reporter.DropAndReport(t.Context(), table, []string{first.Name, second.Name})
+	must(t, err)
+	same(t, "dropped", dropped, []string{second.Name})
+	s.holds(t, table)
 }
 
 func (s catalogSuite) cancel(t *testing.T) {

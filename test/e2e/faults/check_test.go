@@ -138,8 +138,7 @@ func (s *scene) check(exit int, runs ...*run) (o outcome) {
 	t := s.t
 	t.Helper()
 	var said changes
-	var doubts []string
-	unsure := false
+	doubts := map[string]bool{}
 	for _, r := range runs {
 		<-r.ended
 		if got := r.cmd.ProcessState.ExitCode(); got != exit {
@@ -151,20 +150,17 @@ func (s *scene) check(exit int, runs ...*run) (o outcome) {
 			continue
 		}
 		o.Result = r.report(logged)
-		unsure = unsure || strings.Contains(o.Error, "may or may not have gone through")
-		for _, finding := range o.Findings {
-			if strings.Contains(finding.Detail, "may not have been written") {
-				doubts = append(doubts, finding.Partition)
-			}
+		for _, doubt := range o.InDoubt {
+			doubts[doubt.Step+" "+doubt.Partition] = true
 		}
 	}
 	s.metastore.writes.Wait()
 	s.nameNode.writes.Wait()
 	s.audit()
 	o.did, s.changes = s.changes, changes{}
-	s.compare("added", said.added, o.did.added, func(string) bool { return exit == killed || unsure })
-	s.compare("dropped", said.dropped, o.did.dropped, func(string) bool { return exit == killed || unsure })
-	s.compare("marked", said.marked, o.did.marked, func(name string) bool { return exit == killed || slices.Contains(doubts, name) })
+	s.compare("added", said.added, o.did.added, func(name string) bool { return exit == killed || doubts["add "+name] })
+	s.compare("dropped", said.dropped, o.did.dropped, func(name string) bool { return exit == killed || doubts["drop "+name] })
+	s.compare("marked", said.marked, o.did.marked, func(name string) bool { return exit == killed || doubts["mark "+name] })
 	if t.Failed() {
 		t.Fatalf("the runs: %v", runs)
 	}

@@ -3,6 +3,8 @@
 package faults
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -53,5 +55,30 @@ func TestAKilledFixLeavesNoRowsUnregisteredAndTheNextFinishes(t *testing.T) {
 			}
 			want("h=8")
 		})
+	}
+}
+
+func TestAFixBesideItsUndoLeavesThePartitionItsName(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, testcluster.Shared(t), 0)
+	table := s.cluster.CreateTable(t, testcluster.Table{Type: testcluster.Managed, Keys: []string{"h int"}})
+	misspelt := []testcluster.Partition{{Values: []string{"08"}, Location: table.Location + "/h=08", Parameters: map[string]string{"owner": "pay"}}}
+	s.cluster.WriteFile(t, misspelt[0].Location+"/"+dataFile, []byte("1\n"), time.Now().Add(-48*time.Hour))
+	s.cluster.AddPartitions(t, table, misspelt)
+	report := filepath.Join(t.TempDir(), "fix.json")
+	must(t, os.WriteFile(report, []byte(s.cluster.Run(t, "fix", "--table", table.String(), "--output", "json").Stdout), 0o600))
+	s.cluster.AddPartitions(t, table, misspelt)
+
+	// Each command has seen both names, and drops the one that the other keeps.
+	trap := s.metastore.trap(request(dropPartitions), 1)
+	fix := s.startCommand("fix", "--table", table.String())
+	fix.reach(trap)
+	undo := s.cluster.Run(t, "undo", report)
+	trap.release(deliver)
+	<-fix.ended
+
+	left := s.cluster.Partitions(t, table)
+	if len(left) != 1 || left[0].Name != "h=08" || left[0].Parameters["owner"] != "pay" || undo.Exit != 0 || !fix.cmd.ProcessState.Success() {
+		t.Errorf("the table has %+v after %s and %v", left, undo, fix)
 	}
 }
