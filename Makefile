@@ -54,8 +54,8 @@ test-all: ## Run every test on every version and backend, as before a release
 
 lint: lint-go lint-workflows ## Run every linter
 
-# golangci-lint runs the checks of go vet too.
 lint-go: modules $(LINTER)
+	$(AS_BUILT) go vet -tags slow ./...
 	$(AS_BUILT) $(LINTER) run --allow-serial-runners ./...
 
 lint-workflows: $(ACTIONLINT)

@@ -10,7 +10,33 @@ import (
 )
 
 func TestFixOnTheOldestMetastore(t *testing.T) {
-	fixAndUndo(t, testcluster.Shared(t).WithOwnMetastore(t, testcluster.MetastoreOptions{Distribution: testcluster.Hive1}))
+	c := testcluster.Shared(t).WithOwnMetastore(t, testcluster.MetastoreOptions{Distribution: testcluster.Hive1})
+	fixAndUndo(t, c)
+	t.Run("statistics", func(t *testing.T) { keepsOnlyTrueStatistics(t, c) })
+	t.Run("restore", func(t *testing.T) { restoresADrop(t, c) })
+	t.Run("two metastores", func(t *testing.T) { changesOnlyTheJobsMetastore(t, testcluster.Shared(t), c) })
+}
+
+// changesOnlyTheJobsMetastore has one table, at one location, in the top level's metastore and in a job's.
+func changesOnlyTheJobsMetastore(t *testing.T, top, second *testcluster.Cluster) {
+	s := newEmptyScene(t, top)
+	second.CreateDatabase(t, s.table.DB)
+	second.CreateTable(t, s.table)
+	s.write(s.table.Location+"/h=1", "1\n")
+	jobs := "--config=" + s.save(testcluster.Result{Stdout: fmt.Sprintf(
+		"metastore: %s\njobs: [{name: second, table: %s, metastore: '%s'}]", top.MetastoreURI(), s.table, second.MetastoreURI())})
+	want := func(when string, inTop, inSecond int) {
+		t.Helper()
+		if a, b := top.PartitionNames(t, s.table), second.PartitionNames(t, s.table); len(a) != inTop || len(b) != inSecond {
+			t.Errorf("%s, the top level's metastore has %q and the job's %q", when, a, b)
+		}
+	}
+	plan := s.save(s.run(0, jobs, "--dry-run", "--output", "json"))
+	applied := s.save(s.run(0, "apply", plan, jobs, "--output", "json"))
+	want("after apply", 0, 1)
+	top.AddPartition(t, s.table, s.table.Location+"/h=1", "1")
+	s.run(0, "undo", applied, jobs)
+	want("after undo", 1, 0)
 }
 
 func TestFixBySQL(t *testing.T) {
@@ -18,6 +44,16 @@ func TestFixBySQL(t *testing.T) {
 	server := c.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Hive40})
 	bySQL := "--hiveserver=" + server.URL()
 	moved := with(broken, map[string]string{"h=2": "h=2 b", "h=3": "h=3 c"})
+	for backend, args := range map[string][]string{"the metastore": nil, "SQL": {bySQL}} {
+		t.Run("Hive counts the rows after a move through "+backend, func(t *testing.T) {
+			s := newEmptyScene(t, c)
+			s.moveToOtherRows()
+			s.fix(0, args...)
+			if rows := server.Query(t, fmt.Sprintf("SELECT count(*) FROM %s WHERE h = 2", s.table)); rows[0][0] != "5" {
+				t.Errorf("Hive counts %q of 5 rows", rows)
+			}
+		})
+	}
 	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
 			s := newScene(t, c, kind)
