@@ -21,7 +21,7 @@ archive-%: modules
 	rm -rf "$(DIST)/$(FOLDER)" && mkdir -p "$(DIST)/$(FOLDER)/configs"
 	CGO_ENABLED=0 GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) \
 		go build -trimpath -ldflags '$(LDFLAGS)' -o "$(DIST)/$(FOLDER)/reconcile" ./cmd/reconcile
-	cp -R $(wildcard README.md LICENSE) docs "$(DIST)/$(FOLDER)"
+	cp -R $(wildcard README.md CHANGELOG.md LICENSE) docs "$(DIST)/$(FOLDER)"
 	cp -R $(filter-out %.mk,$(wildcard configs/*)) "$(DIST)/$(FOLDER)/configs"
 	chmod -R u=rwX,go=rX "$(DIST)/$(FOLDER)"
 	COPYFILE_DISABLE=1 tar $(OWNED_BY_ROOT) -czf "$(DIST)/$(FOLDER).tar.gz" -C "$(DIST)" "$(FOLDER)"
