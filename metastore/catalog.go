@@ -42,6 +42,7 @@ type reader interface {
 	table(ctx context.Context, database, name string) (reconcile.Table, error)
 	partitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error)
 	locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error)
+	parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error)
 	databases(ctx context.Context) ([]string, error)
 	tables(ctx context.Context, database string) ([]string, error)
 }
@@ -194,15 +195,15 @@ func (c *Catalog) CheckDrops(ctx context.Context, table reconcile.Table, names [
 	if c.sql == nil || len(names) == 0 {
 		return nil, nil
 	}
-	return hiveql.Check(ctx, c, table, names, (*hiveql.Registry).UnsafeDrops)
+	return hiveql.CheckDrops(ctx, c, table, names)
 }
 
 // CheckMoves implements reconcile.MoveChecker. Only SQL declines any.
-func (c *Catalog) CheckMoves(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
-	if c.sql == nil || len(names) == 0 {
+func (c *Catalog) CheckMoves(ctx context.Context, table reconcile.Table, moves []reconcile.Change) (map[string]string, error) {
+	if c.sql == nil || len(moves) == 0 {
 		return nil, nil
 	}
-	return hiveql.Check(ctx, c, table, names, (*hiveql.Registry).UnsafeMoves)
+	return hiveql.CheckMoves(ctx, c, table, moves)
 }
 
 // Databases lists the databases, sorted and in lower case.

@@ -24,6 +24,34 @@ func (c *Catalog) Descriptors(ctx context.Context, table reconcile.Table, names 
 	return descriptors, err
 }
 
+// Parameters maps each of the names that is registered to its parameters. Spark shows only those of Hive's statistics for certain.
+func (c *Catalog) Parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error) {
+	return c.reader.parameters(ctx, table, names)
+}
+
+func (c *thriftCatalog) parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error) {
+	stored, err := c.partitions(ctx, table, names)
+	parameters := make(map[string]map[string]string, len(stored))
+	for name, p := range stored {
+		parameters[name] = p.Parameters
+	}
+	return parameters, err
+}
+
+func (c *sqlCatalog) parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error) {
+	parameters := map[string]map[string]string{}
+	for _, name := range names {
+		d, err := c.describePartition(ctx, table, name)
+		if err != nil {
+			return nil, readError(table.Name, err)
+		}
+		if d != nil {
+			parameters[name] = d.partitionParameters()
+		}
+	}
+	return parameters, nil
+}
+
 func descriptorOf(p *hms.Partition) reconcile.Descriptor {
 	sd := p.Sd
 	d := reconcile.Descriptor{

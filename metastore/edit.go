@@ -19,7 +19,7 @@ import (
 var errNotRegistered = errors.New("it is not registered")
 
 // Relocate points registered partitions at other locations, and touches no file. The metastore's API keeps all else
-// about them, but for statistics of other files; by SQL, the engine sees to those. After an error, some may have moved.
+// about them, but for statistics of other files; SQL rejects a partition that has those. After an error, some may have moved.
 func (c *Catalog) Relocate(ctx context.Context, table reconcile.Table, moves []reconcile.Change) error {
 	if hive.Transactional(table.Properties) {
 		return fmt.Errorf("%s: %w", table.Name, reconcile.ErrTransactional)
@@ -115,12 +115,17 @@ func (c *sqlCatalog) relocate(ctx context.Context, table reconcile.Table, moves 
 	if err != nil {
 		return notSent{err}
 	}
+	parameters, err := c.names.parameters(ctx, table, names)
+	if err != nil {
+		return notSent{err}
+	}
+	unsafe := registered.UnsafeMoves(slices.Collect(maps.Values(moves)), parameters)
 	rejections := reconcile.Rejections{}
 	for _, name := range names {
 		if !registered.Has(name) {
 			rejections[name] = errNotRegistered
-		} else if why := registered.Unnameable(name); why != "" {
-			rejections[name] = fmt.Errorf("%s (%s)", why, useThrift)
+		} else if why := unsafe[name]; why != "" {
+			rejections[name] = errors.New(why)
 		}
 	}
 	if len(rejections) > 0 {

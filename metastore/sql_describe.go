@@ -3,6 +3,7 @@ package metastore
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 
@@ -124,6 +125,20 @@ func (d *description) location(section string) string {
 		return ""
 	}
 	return cmp.Or(d.fields[section]["Location:"], d.fields[section]["Location"])
+}
+
+// sparkStatistic finds one of Hive's statistics in the cell into which Spark joins a partition's parameters.
+var sparkStatistic = regexp.MustCompile(`(?:^\{|, )(numFiles|totalSize|COLUMN_STATS_ACCURATE)=([^,}]*)`)
+
+func (d *description) partitionParameters() map[string]string {
+	if !d.bySpark(partitionSection) {
+		return d.lists["Partition Parameters:"]
+	}
+	parameters := map[string]string{}
+	for _, match := range sparkStatistic.FindAllStringSubmatch(d.fields[partitionSection]["Partition Parameters"], -1) {
+		parameters[match[1]] = match[2]
+	}
+	return parameters
 }
 
 func (d *description) bySpark(section string) bool { return d.fields[section]["Location"] != "" }

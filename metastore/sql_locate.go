@@ -63,21 +63,29 @@ func isString(key reconcile.Key) bool { return strings.EqualFold(key.Type, "stri
 
 var missingPartitionPattern = regexp.MustCompile(`\[Error (10006|10248|10111)\]|PARTITIONS?_NOT_FOUND|NoSuchPartition|Partition not found|CAST_INVALID_INPUT|Cannot add partition column`)
 
-// location returns "" if the engine cannot name the partition, as when it
+// describePartition returns nil if the engine cannot name the partition, as when it
 // respells a value that was registered by other means.
-func (c *sqlCatalog) location(ctx context.Context, table reconcile.Table, name string) (string, error) {
+func (c *sqlCatalog) describePartition(ctx context.Context, table reconcile.Table, name string) (*description, error) {
 	spec, err := hiveql.Spec(name)
 	if err != nil {
-		return "", nil
+		return nil, nil
 	}
 	rows, err := c.queryTable(ctx, "DESCRIBE FORMATTED", table.Name, spec)
 	if declined, ok := errors.AsType[*serverError](err); ok && missingPartitionPattern.MatchString(declined.message) {
-		return "", nil
+		return nil, nil
 	}
 	if err != nil {
+		return nil, err
+	}
+	return parseDescription(rows), nil
+}
+
+// location returns "" if it cannot be read for certain.
+func (c *sqlCatalog) location(ctx context.Context, table reconcile.Table, name string) (string, error) {
+	d, err := c.describePartition(ctx, table, name)
+	if d == nil {
 		return "", err
 	}
-	d := parseDescription(rows)
 	// In Hive's layout, a tab or line break at the end of a location leaves no trace.
 	last := name[max(len(name)-len("%09"), 0):]
 	if !d.bySpark(partitionSection) && (last == "%09" || last == "%0A" || last == "%0D") && !strings.HasSuffix(d.location(partitionSection), last) {

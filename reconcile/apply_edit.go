@@ -51,18 +51,12 @@ func (a *applier) relocate(ctx context.Context, moves []*step) error {
 			if !able {
 				return nil, errNoEditor
 			}
-			return allOrUnknown(steps, editor.Relocate(ctx, a.table, mapped(steps, a.move)))
+			changes := mapped(steps, func(s *step) Change { return s.move(a.directories[s]) })
+			return allOrUnknown(steps, editor.Relocate(ctx, a.table, changes))
 		},
 		lookAgain: func(steps []*step) (*examination, error) { return a.lookAgain(ctx, steps, a.reader.examine) },
 		judge:     judgeArrived,
 		settle:    a.settle,
 		piecemeal: true,
 	})
-}
-
-// move tells the catalog what the new location contains, so that it can judge the partition's statistics.
-func (a *applier) move(s *step) Change {
-	change, inside := s.to.change(), a.directories[s].inside
-	change.Files, change.Bytes = inside.files, inside.bytes
-	return change
 }

@@ -65,7 +65,7 @@ type DropChecker interface {
 
 // MoveChecker is a DropChecker for Editor.Relocate.
 type MoveChecker interface {
-	CheckMoves(ctx context.Context, table Table, names []string) (map[string]string, error)
+	CheckMoves(ctx context.Context, table Table, moves []Change) (map[string]string, error)
 }
 
 // DropReporter is a Catalog that can tell its own drops from those of others, so that each is reported once.

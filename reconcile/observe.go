@@ -90,7 +90,7 @@ func (r *reader) observe(ctx context.Context) (*facts, *plan, error) {
 		case want.laterPartitions && !seesLater:
 			seesLater, err = true, r.listLater(ctx, f)
 		case len(drops) > 0 && f.objections == nil:
-			f.objections, err = r.askCatalog(ctx, drops)
+			f.objections, err = r.askCatalog(ctx, drops, nil)
 		case len(want.exists) > 0:
 			err = r.find(ctx, want.exists, f.found)
 		default:

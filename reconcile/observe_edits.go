@@ -39,36 +39,32 @@ func (r *reader) examineFirst(ctx context.Context, e *examination, declined map[
 		}
 		return r.rules.judgeRegistration(s, l)
 	})
-	if e.objections, err = r.askCatalog(ctx, e.allowed); err != nil {
-		return err
-	}
-	e.sift(judgeObjection)
 	if err := r.lookAtStorage(ctx, e); err != nil {
 		return err
 	}
 	e.sift(r.rules.judgeStorage)
+	if e.objections, err = r.askCatalog(ctx, e.allowed, e.directories); err != nil {
+		return err
+	}
+	e.sift(judgeObjection)
 	return nil
 }
 
 // askCatalog returns, by name, why the catalog would decline each of the drops and moves that it would.
-func (r *reader) askCatalog(ctx context.Context, steps []*step) (map[string]string, error) {
+func (r *reader) askCatalog(ctx context.Context, steps []*step, directories map[*step]*directory) (map[string]string, error) {
 	objections := map[string]string{}
-	ask := func(check func(context.Context, Table, []string) (map[string]string, error), kind stepKind) error {
-		names := stepNames(ofKind(steps, kind))
-		if len(names) == 0 {
-			return nil
-		}
-		answers, err := check(ctx, r.table, names)
-		maps.Copy(objections, answers)
-		return err
-	}
-	if checker, able := r.catalog.(DropChecker); able {
-		if err := ask(checker.CheckDrops, stepDrop); err != nil {
+	if checker, able := r.catalog.(DropChecker); able && len(ofKind(steps, stepDrop)) > 0 {
+		answers, err := checker.CheckDrops(ctx, r.table, stepNames(ofKind(steps, stepDrop)))
+		if err != nil {
 			return nil, err
 		}
+		maps.Copy(objections, answers)
 	}
-	if checker, able := r.catalog.(MoveChecker); able {
-		return objections, ask(checker.CheckMoves, stepRelocate)
+	if checker, able := r.catalog.(MoveChecker); able && len(ofKind(steps, stepRelocate)) > 0 {
+		moves := mapped(ofKind(steps, stepRelocate), func(s *step) Change { return s.move(directories[s]) })
+		answers, err := checker.CheckMoves(ctx, r.table, moves)
+		maps.Copy(objections, answers)
+		return objections, err
 	}
 	return objections, nil
 }

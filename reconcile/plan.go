@@ -83,6 +83,11 @@ func (s *step) edit(d *directory) Edit {
 	return e
 }
 
+// move tells the catalog what is in the new location, so that it can judge the partition's statistics.
+func (s *step) move(d *directory) Change {
+	return Change{Partition: s.to.name, Location: s.to.location, Files: d.inside.files, Bytes: d.inside.bytes}
+}
+
 func ofKind(steps []*step, kinds ...stepKind) []*step {
 	return filtered(steps, func(s *step) bool { return slices.Contains(kinds, s.kind) })
 }

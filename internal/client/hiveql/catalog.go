@@ -30,26 +30,61 @@ func (s scripted) Table(ctx context.Context, name string) (reconcile.Table, erro
 }
 
 func (s scripted) CheckDrops(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
-	return Check(ctx, s.Catalog, table, names, (*Registry).UnsafeDrops)
+	return CheckDrops(ctx, s.Catalog, table, names)
 }
 
-func (s scripted) CheckMoves(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
-	return Check(ctx, s.Catalog, table, names, (*Registry).UnsafeMoves)
+func (s scripted) CheckMoves(ctx context.Context, table reconcile.Table, moves []reconcile.Change) (map[string]string, error) {
+	return CheckMoves(ctx, s.Catalog, table, moves)
 }
 
-// Check asks which of the names SQL cannot change safely. It reads all of the table's,
-// since a filter may have hidden from the run a partition that a statement would take too.
-func Check(
-	ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, names []string,
-	unsafe func(*Registry, []string) map[string]string,
-) (map[string]string, error) {
+// CheckDrops maps each of the names that SQL cannot drop safely to the reason and the way round it.
+func CheckDrops(ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, names []string) (map[string]string, error) {
+	registered, err := readAll(ctx, catalog, table)
+	if err != nil {
+		return nil, err
+	}
+	return registered.UnsafeDrops(names), nil
+}
+
+// ParameterReader is a Catalog that can read partitions' parameters, at least those of Hive's statistics.
+type ParameterReader interface {
+	Parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error)
+}
+
+// CheckMoves is CheckDrops for SET LOCATION.
+func CheckMoves(ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, moves []reconcile.Change) (map[string]string, error) {
+	registered, err := readAll(ctx, catalog, table)
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(moves))
+	for i, move := range moves {
+		names[i] = move.Partition
+	}
+	parameters, err := readParameters(ctx, catalog, table, names)
+	return registered.UnsafeMoves(moves, parameters), err
+}
+
+func readParameters(ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, names []string) (map[string]map[string]string, error) {
+	parameters := map[string]map[string]string{}
+	switch catalog := catalog.(type) {
+	case ParameterReader:
+		return catalog.Parameters(ctx, table, names)
+	case reconcile.Describer:
+		descriptors, err := catalog.Descriptors(ctx, table, names)
+		for name, descriptor := range descriptors {
+			parameters[name] = descriptor.Parameters
+		}
+		return parameters, err
+	}
+	return parameters, nil
+}
+
+// readAll reads every name, since a filter may have hidden from the run a partition that a statement would take too.
+func readAll(ctx context.Context, catalog reconcile.Catalog, table reconcile.Table) (*Registry, error) {
 	all, err := catalog.PartitionNames(ctx, table, nil)
 	if err != nil {
 		return nil, err
 	}
-	registered, err := NewRegistry(table.Keys, all)
-	if err != nil {
-		return nil, err
-	}
-	return unsafe(registered, names), nil
+	return NewRegistry(table.Keys, all)
 }

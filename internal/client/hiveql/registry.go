@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -141,12 +142,16 @@ func (r *Registry) UnsafeDrops(names []string) map[string]string {
 	return unsafe
 }
 
-// UnsafeMoves is UnsafeDrops for SET LOCATION.
-func (r *Registry) UnsafeMoves(names []string) map[string]string {
+// UnsafeMoves is UnsafeDrops for SET LOCATION. It takes the partitions' parameters by name.
+func (r *Registry) UnsafeMoves(moves []reconcile.Change, parameters map[string]map[string]string) map[string]string {
 	unsafe := map[string]string{}
-	for _, name := range names {
+	for _, move := range moves {
+		name := move.Partition
 		if why := r.Unnameable(name); why != "" {
 			unsafe[name] = why + "; " + UseMetastore
+		} else if hive.Miscounts(parameters[name], move.Files, move.Bytes) {
+			// Hive and Spark have no statement in common that removes them.
+			unsafe[name] = "SET LOCATION would keep statistics of other files, from which Hive answers count(*); " + UseMetastore
 		}
 	}
 	return unsafe

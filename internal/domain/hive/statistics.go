@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-const numFiles, totalSize = "numFiles", "totalSize"
+const numFiles, totalSize, accurate = "numFiles", "totalSize", "COLUMN_STATS_ACCURATE"
 
 // statistics are the parameters in which Hive, Impala and Glue's crawlers describe a partition's files.
 var statistics = []string{
-	"COLUMN_STATS_ACCURATE", "numRows", "rawDataSize", numFiles, totalSize, "numFilesErasureCoded",
+	accurate, "numRows", "rawDataSize", numFiles, totalSize, "numFilesErasureCoded",
 	"recordCount", "objectCount", "sizeKey", "averageRecordSize",
 }
 
@@ -20,8 +20,7 @@ var statisticsPrefixes = []string{"spark.sql.statistics.", "impala_intermediate_
 // ForFiles returns a partition's parameters for a location with so many files and bytes, where 0 files may be unknown.
 // Statistics stay only if they were taken of as many, since Hive answers count(*) from them.
 func ForFiles(parameters map[string]string, files int, bytes int64) map[string]string {
-	found := map[string]string{numFiles: strconv.Itoa(files), totalSize: strconv.FormatInt(bytes, 10)}
-	if files > 0 && parameters[numFiles] == found[numFiles] && parameters[totalSize] == found[totalSize] {
+	if files > 0 && counts(parameters, files, bytes) {
 		return parameters
 	}
 	kept := maps.Clone(parameters)
@@ -31,7 +30,16 @@ func ForFiles(parameters map[string]string, files int, bytes int64) map[string]s
 	})
 	// A site that gathers no statistics gets none.
 	if _, counted := parameters[numFiles]; counted && files > 0 {
-		maps.Copy(kept, found)
+		kept[numFiles], kept[totalSize] = strconv.Itoa(files), strconv.FormatInt(bytes, 10)
 	}
 	return kept
+}
+
+// Miscounts reports whether Hive would answer count(*) from statistics of other files than these.
+func Miscounts(parameters map[string]string, files int, bytes int64) bool {
+	return files > 0 && strings.Contains(parameters[accurate], "true") && !counts(parameters, files, bytes)
+}
+
+func counts(parameters map[string]string, files int, bytes int64) bool {
+	return parameters[numFiles] == strconv.Itoa(files) && parameters[totalSize] == strconv.FormatInt(bytes, 10)
 }

@@ -21,9 +21,10 @@ func oneRow() map[string]string {
 	}
 }
 
-// newEmptyScene has a text table with the key h, and nothing in it.
+// newEmptyScene has a text table with the key h, and nothing in it. It is managed, since Hive 4 trusts the statistics of no other.
 func newEmptyScene(t *testing.T, c *testcluster.Cluster) *scene {
-	return &scene{Cluster: c, t: t, old: c.TempDir(t) + "/old", table: c.CreateTable(t, testcluster.Table{Keys: []string{"h int"}})}
+	table := c.CreateTable(t, testcluster.Table{Type: testcluster.Managed, Keys: []string{"h int"}})
+	return &scene{Cluster: c, t: t, old: c.TempDir(t) + "/old", table: table}
 }
 
 func (s *scene) write(location, rows string) {

@@ -4,6 +4,7 @@ package fix_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
@@ -44,16 +45,23 @@ func TestFixBySQL(t *testing.T) {
 	server := c.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Hive40})
 	bySQL := "--hiveserver=" + server.URL()
 	moved := with(broken, map[string]string{"h=2": "h=2 b", "h=3": "h=3 c"})
-	for backend, args := range map[string][]string{"the metastore": nil, "SQL": {bySQL}} {
-		t.Run("Hive counts the rows after a move through "+backend, func(t *testing.T) {
-			s := newEmptyScene(t, c)
-			s.moveToOtherRows()
-			s.fix(0, args...)
-			if rows := server.Query(t, fmt.Sprintf("SELECT count(*) FROM %s WHERE h = 2", s.table)); rows[0][0] != "5" {
-				t.Errorf("Hive counts %q of 5 rows", rows)
+	t.Run("Hive counts the rows after a move", func(t *testing.T) {
+		s := newEmptyScene(t, c)
+		s.moveToOtherRows()
+		// SQL cannot remove the statistics of h=2, and so moves only h=1.
+		for _, args := range [][]string{{"--output", "sql"}, {"--output", "sql", bySQL}} {
+			script := s.fix(3, args...)
+			says(t, script.Stderr, "h=2: SET LOCATION would keep statistics")
+			if strings.Count(script.Stdout, "SET LOCATION") != 1 {
+				t.Errorf("want one move: %s", script)
 			}
-		})
-	}
+		}
+		says(t, s.fix(3, bySQL).Stdout, "Fixed 1 partition", "SET LOCATION would keep statistics")
+		s.fix(0)
+		if rows := server.Query(t, fmt.Sprintf("SELECT count(*) FROM %s", s.table)); rows[0][0] != "6" {
+			t.Errorf("Hive counts %q of 6 rows", rows)
+		}
+	})
 	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
 			s := newScene(t, c, kind)

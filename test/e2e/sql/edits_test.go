@@ -52,6 +52,20 @@ func (e engine) relocates(t *testing.T) {
 	same(t, "files", e.Snapshot(t, table.Location), files)
 }
 
+func (e engine) keepsNoWrongCount(t *testing.T) {
+	catalog, table := e.catalog(t), e.table(t, testcluster.Table{Keys: []string{"h int"}}, "new")
+	e.AddPartitions(t, table, []testcluster.Partition{{Values: []string{"1"}, Location: table.Location + "/old", Parameters: map[string]string{
+		"numFiles": "1", "totalSize": "2", "numFilesErasureCoded": "0", "numRows": "1", "COLUMN_STATS_ACCURATE": `{"BASIC_STATS":"true"}`,
+	}}})
+	read, err := catalog.Table(t.Context(), table.String())
+	must(t, err)
+	move := reconcile.Change{Partition: "h=1", Location: table.Location + "/new", Files: 1, Bytes: 10}
+	says(t, fmt.Sprint(catalog.Relocate(t.Context(), read, []reconcile.Change{move})), "statistics of other files")
+	move.Bytes = 2
+	must(t, catalog.Relocate(t.Context(), read, []reconcile.Change{move}))
+	same(t, "partitions", e.registered(t, table), map[string]string{"1": "new"})
+}
+
 func (e engine) printedControls(t *testing.T) {
 	const value, controls = "a\u009b\u202eb\u2028", "\u009b\u202e\u2028"
 	table := e.table(t, testcluster.Table{}, "v="+value, "new%3A")

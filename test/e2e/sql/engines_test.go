@@ -47,6 +47,7 @@ func (e engine) suite(t *testing.T) {
 	t.Run("respelled values", e.respelled)
 	t.Run("a dry run foretells the drops", e.dryRunForetellsDrops)
 	t.Run("relocates", e.relocates)
+	t.Run("a move keeps no wrong count", e.keepsNoWrongCount)
 	t.Run("control characters in printed SQL", e.printedControls)
 	t.Run("another catalog", e.otherCatalog)
 	if !e.spark {
