@@ -163,13 +163,14 @@ func (e *explainer) isRegistered(name string) bool {
 
 func (e *explainer) whyNotAdded(s *step) verdict {
 	at := e.rules.pathOfText(s.to.location)
+	d := e.directories[at]
 	f, found := e.atOrAbove(at)
 	switch {
 	case len(e.names[e.rules.identityOf(s.to.name)]) > 0 && f.Reason != ReasonConflict:
 		return s.foundDone(ReasonAlreadyDone, "it is registered already")
 	case found && isPlainlyBelow(s.to.location, e.rules.root):
 		return s.leave(f.Reason, f.Detail)
-	case e.directories[at] != nil && !(e.directories[at].listed() && e.directories[at].inside.gone):
+	case d != nil && (!d.listed() || !d.inside.gone):
 		return s.leave(ReasonNotAllowed, "a run would not register it at "+s.to.location)
 	}
 	return e.whyNoDirectory(s)
