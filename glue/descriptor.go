@@ -39,7 +39,8 @@ func descriptorOf(p types.Partition) reconcile.Descriptor {
 		d.Serde, d.SerdeProperties = aws.ToString(sd.SerdeInfo.SerializationLibrary), sd.SerdeInfo.Parameters
 	}
 	for _, c := range sd.Columns {
-		d.Columns = append(d.Columns, reconcile.Column{Name: aws.ToString(c.Name), Type: aws.ToString(c.Type), Comment: aws.ToString(c.Comment)})
+		column := reconcile.Column{Name: aws.ToString(c.Name), Type: aws.ToString(c.Type), Comment: aws.ToString(c.Comment)}
+		d.Columns = append(d.Columns, column)
 	}
 	for _, order := range sd.SortColumns {
 		d.SortedBy = append(d.SortedBy, reconcile.SortColumn{Name: aws.ToString(order.Column), Descending: order.SortOrder == 0})

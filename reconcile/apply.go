@@ -12,7 +12,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
 )
 
-// smallBatch is the size for changes to registered partitions, so that their facts stay fresh to the last.
+// smallBatch is the size for steps that rest on what storage showed, so that their facts stay fresh to the last.
 const smallBatch = 25
 
 // applier takes the steps of a plan, whoever made it, and records what becomes of each.
@@ -46,8 +46,8 @@ func newApplier(q request, r *reader, p *plan) *applier {
 
 func (a *applier) apply(ctx context.Context) error {
 	for steps := a.plan.steps; len(steps) > 0; {
-		isCommit := steps[0].kind == stepAdd || steps[0].kind == stepMark
-		end := slices.IndexFunc(steps, func(s *step) bool { return (s.kind == stepAdd || s.kind == stepMark) != isCommit })
+		isCommit := steps[0].commits()
+		end := slices.IndexFunc(steps, func(s *step) bool { return s.commits() != isCommit })
 		if end < 0 {
 			end = len(steps)
 		}
@@ -74,7 +74,11 @@ func (a *applier) changeAll(ctx context.Context, steps []*step) error {
 		stepHold: a.createFiles, stepDrop: a.drop, stepRelocate: a.relocate, stepRename: a.rename,
 	}
 	for len(steps) > 0 {
-		batch := nextBatch(steps, min(a.batchSize(), smallBatch))
+		size := a.batchSize()
+		if first := steps[0]; !first.ordered || first.directory != nil {
+			size = min(size, smallBatch)
+		}
+		batch := nextBatch(steps, size)
 		if err := a.startBatch(); err != nil {
 			return err
 		}

@@ -118,7 +118,9 @@ func (r *rules) directoryAt(p place) *directory {
 func (r *rules) describe(directories []*directory) {
 	for _, d := range directories {
 		prefix := d.prefix(r.layout, &partition.Prefix{})
-		d.details = &details{name: r.nameOf(d, prefix), values: r.schema.Spell(prefix.Values), location: r.location(d.path), around: *d.parent.around}
+		d.details = &details{
+			name: r.nameOf(d, prefix), values: r.schema.Spell(prefix.Values), location: r.location(d.path), around: *d.parent.around,
+		}
 		if period, timing := r.clock.Period(prefix); timing == partition.Timed {
 			d.period, d.series = period, r.schema.Group(d.values, period)
 		}

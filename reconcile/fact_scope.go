@@ -51,7 +51,8 @@ func (s *scope) judge(prefix partition.Prefix) (admitted bool, period partition.
 // checkTime fails a time filter that could never select anything.
 func (s *scope) checkTime() error {
 	if s.sawNoTime && !s.sawTime {
-		return optionsError{fmt.Errorf("%w: describe it with --time-pattern and --time-format (such as '$day' and yyyyMMdd), or filter with --where", ErrNoPartitionTime)}
+		return optionsError{fmt.Errorf("%w: describe it with --time-pattern and --time-format (such as '$day' and yyyyMMdd), "+
+			"or filter with --where", ErrNoPartitionTime)}
 	}
 	return nil
 }

@@ -93,7 +93,8 @@ func (t *tree) visit(location string, entries []Entry, err error) (next []string
 		if !t.rules.layout.IsLeaf(t.child) {
 			path := joinPath(b.path, entry.Name)
 			next = append(next, t.rules.location(path))
-			t.pending[next[len(next)-1]] = &branch{path: path, prefix: t.child.Clone(), around: b.around, changed: latest(b.changed, entry.Modified)}
+			child := &branch{path: path, prefix: t.child.Clone(), around: b.around, changed: latest(b.changed, entry.Modified)}
+			t.pending[next[len(next)-1]] = child
 			continue
 		}
 		if b.directories == nil {
@@ -277,7 +278,8 @@ func (t *tree) covering(p place, r *rules) (branch string) {
 
 func heldFinding(path, name string) Finding {
 	return Finding{Reason: ReasonHeld, Path: path, Partition: name,
-		Detail: "it holds a file named " + holdFile + ", which stops adds, markers and drops in and below it; no flag overrides that, so remove the file"}
+		Detail: "it holds a file named " + holdFile + ", which stops adds, markers and drops in and below it; " +
+			"no flag overrides that, so remove the file"}
 }
 
 func unreadableFinding(path, name string, err error) Finding {

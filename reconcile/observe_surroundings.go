@@ -2,9 +2,7 @@ package reconcile
 
 import (
 	"context"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -67,7 +65,7 @@ func (r *reader) listAncestors(ctx context.Context, locations []string) (map[str
 			delete(toList, ancestor)
 		}
 	}
-	err := r.walk(ctx, r.storage.Walk, slices.Sorted(maps.Keys(toList)), func(ancestor string, entries []Entry, err error) []string {
+	err := r.walk(ctx, r.storage.Walk, sortedKeys(toList), func(ancestor string, entries []Entry, err error) []string {
 		listing, path := toList[ancestor], r.rules.pathOf(ancestor)
 		listing.gives = r.rules.surroundingsIn(path, ancestor, entries)
 		if err != nil && !notFound(err) {
@@ -140,7 +138,7 @@ func (r *reader) listStaging(ctx context.Context, wanted map[*staging]bool) erro
 		}
 		s.inside, r.stagings[s.path] = pending[s.location].files, s
 	}
-	return r.walk(ctx, contentsWalk(r.storage), slices.Sorted(maps.Keys(pending)), func(location string, entries []Entry, err error) (next []string) {
+	return r.walk(ctx, contentsWalk(r.storage), sortedKeys(pending), func(location string, entries []Entry, err error) (next []string) {
 		l := pending[location]
 		l.files.filled = l.files.filled || len(entries) > 0 || err != nil && !notFound(err)
 		for _, entry := range entries {

@@ -70,6 +70,9 @@ func (s *step) name() string {
 	return s.from.name
 }
 
+// commits reports whether the step does what the writer's commit would have.
+func (s *step) commits() bool { return s.kind == stepAdd || s.kind == stepMark }
+
 func (s *step) finding(reason Reason, detail string) Finding {
 	return Finding{Reason: reason, Path: s.path, Partition: s.name(), Detail: detail}
 }

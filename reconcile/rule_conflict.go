@@ -74,7 +74,8 @@ func (o owners) conflict(canonical string) string {
 	if owner == "" {
 		return ""
 	}
-	return fmt.Sprintf("it %s the location of the partition %s, so its rows could count twice; point that partition elsewhere", relation, owner)
+	return fmt.Sprintf("it %s the location of the partition %s, so its rows could count twice; "+
+		"point that partition elsewhere", relation, owner)
 }
 
 // conflict says why registering the directory could count rows twice, or returns "".
@@ -84,7 +85,8 @@ func (p *planner) conflict(d *directory) string {
 	}
 	if len(p.owners.mangled) > 0 {
 		if name, found := p.owners.mangled[unstorable.ReplaceAllString(d.name, "?")]; found {
-			return fmt.Sprintf("the metastore's database seems to have stored it as %s; convert that database to UTF-8, then drop that partition", name)
+			return fmt.Sprintf("the metastore's database seems to have stored it as %s; "+
+				"convert that database to UTF-8, then drop that partition", name)
 		}
 	}
 	if path := p.tree.unreadable.over(d.values, p.rules.schema); path != "" {
@@ -121,7 +123,8 @@ func (r *rules) nameAt(d *directory, names []string, registrations map[string]re
 }
 
 func registeredElsewhere(location string) string {
-	return fmt.Sprintf("its partition is registered at %s, so no query reads this directory; move the files there, or use ALTER TABLE ... SET LOCATION", location)
+	return fmt.Sprintf("its partition is registered at %s, so no query reads this directory; "+
+		"move the files there, or use ALTER TABLE ... SET LOCATION", location)
 }
 
 func conflictFinding(path, name, why string) Finding {

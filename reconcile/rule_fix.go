@@ -48,7 +48,8 @@ func (p *planner) judgeMoved(name string, d *directory) {
 		}
 		p.obstacles[name] = v
 		p.note(v.findings...)
-		finding.Detail = fmt.Sprintf("queries look for it in %s, which is gone, and it cannot be pointed here yet: %s", at.location, v.findings[0].Detail)
+		finding.Detail = fmt.Sprintf("queries look for it in %s, which is gone, and it cannot be pointed here yet: %s",
+			at.location, v.findings[0].Detail)
 	}
 	p.note(finding)
 }

@@ -101,16 +101,16 @@ func (c *freshness) add(prefix partition.Prefix) bool {
 	times := calendar.Period{Start: period.Start, End: period.End}
 	c.all.Add(times)
 	if c.rules.options.Complete {
-		group := c.rules.schema.Group(prefix.Values, period)
-		if c.bySeries[group] == nil {
-			c.bySeries[group] = calendar.NewSeries(c.rules.zone, c.now)
+		series := c.rules.schema.Group(prefix.Values, period)
+		if c.bySeries[series] == nil {
+			c.bySeries[series] = calendar.NewSeries(c.rules.zone, c.now)
 		}
-		c.bySeries[group].Add(times)
+		c.bySeries[series].Add(times)
 	}
 	return true
 }
 
-// gaps counts the recent steps with no partition at all. It is 0 where --where may have left them out.
+// gaps counts the recent units with no partition at all. It is 0 where --where may have left them out.
 func (c *freshness) gaps() int {
 	if c.sample == nil {
 		return 0
@@ -147,7 +147,7 @@ func (c *freshness) stale() []Finding {
 var errNoSpan = optionsError{errors.New("--complete needs an --expect that names a span of time, such as a day of an hourly table: " +
 	"give its time keys, and describe them with --time-pattern if they are not understood")}
 
-// incomplete reports, for each group, the hours or days of the expected prefix that have no partition.
+// incomplete reports, for each series, the hours or days of the expected prefix that have no partition.
 func (c *freshness) incomplete() (findings []Finding, err error) {
 	if !c.rules.options.Complete || c.sample == nil && !c.untimed {
 		return nil, nil
@@ -156,30 +156,30 @@ func (c *freshness) incomplete() (findings []Finding, err error) {
 	if timing != partition.Timed {
 		return nil, errNoSpan
 	}
-	step := c.all.Step()
-	for _, group := range slices.Sorted(maps.Keys(c.bySeries)) {
-		gaps := c.bySeries[group].Gaps(step, calendar.Wall(span.Start), calendar.Wall(span.End))
+	unit := c.all.Unit()
+	for _, series := range slices.Sorted(maps.Keys(c.bySeries)) {
+		gaps := c.bySeries[series].Gaps(unit, calendar.Wall(span.Start), calendar.Wall(span.End))
 		if len(gaps) > 0 {
-			findings = append(findings, gapFinding(cmp.Or(group, c.rules.options.Expect), step, gaps))
+			findings = append(findings, gapFinding(cmp.Or(series, c.rules.options.Expect), unit, gaps))
 		}
 	}
 	return findings, nil
 }
 
-func gapFinding(group string, step calendar.Step, gaps []calendar.Stretch) Finding {
+func gapFinding(series string, unit calendar.Unit, gaps []calendar.Stretch) Finding {
 	var names []string
 	total := 0
 	for _, gap := range gaps {
-		total += step.Count(gap.From, gap.Until)
-		for t := gap.From; t.Before(gap.Until) && len(names) < namedGaps; t = step.Next(t) {
-			names = append(names, step.Format(t))
+		total += unit.Count(gap.From, gap.Until)
+		for t := gap.From; t.Before(gap.Until) && len(names) < namedGaps; t = unit.Next(t) {
+			names = append(names, unit.Format(t))
 		}
 	}
 	if total > namedGaps {
 		names = append(names, "...")
 	}
 	detail := fmt.Sprintf("queries see no partition for %s of %s: %s",
-		count(total, step.String()), group, strings.Join(names, ", "))
+		count(total, unit.String()), series, strings.Join(names, ", "))
 	return Finding{Reason: ReasonGap, Path: rootPath, Detail: detail}
 }
 

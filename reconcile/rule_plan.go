@@ -117,7 +117,7 @@ func (p *planner) judgeNew(c *candidate) bool {
 	return true
 }
 
-// commitStep is an add or a mark: what the writer's commit would have done.
+// commitStep is the add or the mark of a directory in the tree.
 func (r *rules) commitStep(kind stepKind, c *candidate) *step {
 	return &step{kind: kind, to: place{c.name, c.location, r.canonical(c.path)}, path: c.path, directory: c.directory, later: c.later}
 }

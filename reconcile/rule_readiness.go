@@ -170,7 +170,8 @@ func (r *rules) remarks(d *directory, now time.Time) (findings []Finding) {
 	case !quiet:
 	case inside.partial != "":
 		findings = append(findings, d.finding(ReasonAbandoned, fmt.Sprintf(
-			"%s was never finished, and %s; Trino and others read it as data and may fail on it, so move it out and check whether rows are missing", inside.partial, idle)))
+			"%s was never finished, and %s; Trino and others read it as data and may fail on it, "+
+				"so move it out and check whether rows are missing", inside.partial, idle)))
 	case inside.unfinished != "":
 		findings = append(findings, d.finding(ReasonAbandoned, fmt.Sprintf(
 			"%s was never finished, and %s; check whether rows are missing", inside.unfinished, idle)))
@@ -179,8 +180,9 @@ func (r *rules) remarks(d *directory, now time.Time) (findings []Finding) {
 			"%s still holds files for it, and %s; queries miss those rows, so run that job again", inside.stranded, idle)))
 	}
 	if d.inside.hasData && !d.inside.hasOwnData {
-		findings = append(findings, Finding{Reason: ReasonNested, Path: d.inside.nested, Partition: d.name, Detail: "its data lies only in subdirectories, " +
-			"which Trino skips and Spark fails on unless they are set to read recursively; move the files up, or give the table the missing key"})
+		findings = append(findings, Finding{Reason: ReasonNested, Path: d.inside.nested, Partition: d.name,
+			Detail: "its data lies only in subdirectories, which Trino skips and Spark fails on " +
+				"unless they are set to read recursively; move the files up, or give the table the missing key"})
 	}
 	return findings
 }

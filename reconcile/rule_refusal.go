@@ -23,7 +23,8 @@ type refusal struct {
 func (r refusal) Error() string { return r.why }
 
 var errTransactional = refusal{RefusedTransactional,
-	"the table is transactional, so only Hive can register its files; use Hive 4's MSCK REPAIR TABLE, or load them with INSERT or LOAD DATA"}
+	"the table is transactional, so only Hive can register its files; " +
+		"use Hive 4's MSCK REPAIR TABLE, or load them with INSERT or LOAD DATA"}
 
 // formatLogs, at a root, show that a log and not the metastore lists the table's files.
 // Spark honours its own log only on a data source table.
@@ -36,7 +37,8 @@ var formatLogs = []struct {
 
 func refuseFormat(format, evidence string) error {
 	return refusal{RefusedTableFormat, fmt.Sprintf(
-		"the table's files are tracked by %s (%s), so its directories do not say what it holds; use that format's own tools", format, evidence)}
+		"the table's files are tracked by %s (%s), so its directories do not say what it holds; "+
+			"use that format's own tools", format, evidence)}
 }
 
 // refuseRootEntry refuses a table whose root has an entry of this name.
@@ -108,7 +110,8 @@ func tableRoot(table Table) string {
 
 func refuseMissingRoot(root string, registered int) error {
 	return refusal{RefusedRootMissing, fmt.Sprintf(
-		"%s does not exist, yet the table has %s; restore it, correct the table's location, or give --root", root, count(registered, "partition"))}
+		"%s does not exist, yet the table has %s; "+
+			"restore it, correct the table's location, or give --root", root, count(registered, "partition"))}
 }
 
 // refusePlan makes the tests that need the plan. The adds that were postponed count towards the limit.
@@ -123,12 +126,14 @@ func (r *rules) refusePlan(p *plan) error {
 		return refusal{RefusedTooManyFixes, fmt.Sprintf("the plan fixes %s and the limit is %d; "+
 			"if the table should be where it is, review them with --dry-run --max-fix %d", count(fixes, "partition"), maxFix, fixes)}
 	case drops > r.maxDrop:
-		return refusal{RefusedTooManyDrops, fmt.Sprintf("the plan drops %s and the limit is %d; if they are meant to go, pass --max-drop %d. "+
+		return refusal{RefusedTooManyDrops, fmt.Sprintf("the plan drops %s and the limit is %d; "+
+			"if they are meant to go, pass --max-drop %d. "+
 			"To keep adds going meanwhile, leave --drop-dangling to a job of its own with --no-adds",
 			count(drops, "partition"), r.maxDrop, drops)}
 	case adds > r.maxAdd:
 		return refusal{RefusedTooManyAdds, fmt.Sprintf(
-			"the plan adds %s and the limit is %d; if they all belong to the table, pass --max-add %d", count(adds, "partition"), r.maxAdd, adds)}
+			"the plan adds %s and the limit is %d; if they all belong to the table, pass --max-add %d",
+			count(adds, "partition"), r.maxAdd, adds)}
 	}
 	return nil
 }
@@ -136,7 +141,8 @@ func (r *rules) refusePlan(p *plan) error {
 // refuseSteps refuses the steps by which the table could lose files.
 func refuseSteps(table Table, steps []*step) error {
 	if traits := table.Traits; traits.DropDeletesData && len(ofKind(steps, stepDrop)) > 0 {
-		return refusal{RefusedDropDeletesData, traits.advise("a drop through " + traits.backend() + " deletes the files of a managed or purging table")}
+		why := "a drop through " + traits.backend() + " deletes the files of a managed or purging table"
+		return refusal{RefusedDropDeletesData, traits.advise(why)}
 	}
 	for _, s := range ofKind(steps, stepAdd, stepRelocate) {
 		if err := refuseDiscovery(table, s.to.location); err != nil {
@@ -156,12 +162,14 @@ func refuseDiscovery(table Table, partitionLocation string) error {
 	_, path := location.Split(partitionLocation)
 	below, inTable := strings.CutPrefix(path, tablePath+"/")
 	keys, _, err := partition.ParseName(below)
-	discovered := inTable && err == nil && slices.EqualFunc(keys, table.Keys, func(name string, key Key) bool { return strings.EqualFold(name, key.Name) })
+	isKey := func(name string, key Key) bool { return strings.EqualFold(name, key.Name) }
+	discovered := inTable && err == nil && slices.EqualFunc(keys, table.Keys, isKey)
 	if discovered || !strings.Contains(path, tablePath) {
 		return nil
 	}
-	return refusal{RefusedDiscoveryDeletesData, fmt.Sprintf("Hive's partition discovery would take %s for missing, and drop it with its files; "+
-		"set the table property discover.partitions to false, or rename the directories to key=value", partitionLocation)}
+	return refusal{RefusedDiscoveryDeletesData, fmt.Sprintf(
+		"Hive's partition discovery would take %s for missing, and drop it with its files; "+
+			"set the table property discover.partitions to false, or rename the directories to key=value", partitionLocation)}
 }
 
 func discovers(table Table) bool {

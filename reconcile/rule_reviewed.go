@@ -49,10 +49,12 @@ func (r *rules) newReviewed(only *Result) *reviewed {
 	}
 	v := &reviewed{keys: map[stepKey]bool{}}
 	for _, e := range edits {
-		v.steps = append(v.steps, &step{kind: e.kind(), from: asGiven(e.From), to: asGiven(e.To), path: cmp.Or(e.From.Partition, e.To.Partition)})
+		name := cmp.Or(e.From.Partition, e.To.Partition)
+		v.steps = append(v.steps, &step{kind: e.kind(), from: asGiven(e.From), to: asGiven(e.To), path: name})
 	}
 	for _, marker := range only.Marked {
-		v.steps = append(v.steps, &step{kind: stepMark, to: place{location: location.Parent(marker)}, file: marker, path: r.pathOfText(marker)})
+		directory := place{location: location.Parent(marker)}
+		v.steps = append(v.steps, &step{kind: stepMark, to: directory, file: marker, path: r.pathOfText(marker)})
 	}
 	for _, s := range v.steps {
 		v.keys[r.keyOf(s)] = true

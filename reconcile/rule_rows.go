@@ -115,7 +115,8 @@ func (s *rows) ofBranch(b *branch) Row {
 }
 
 func (s *rows) newRow(name, identity string, prefix partition.Prefix) Row {
-	row := Row{Partition: name, Identity: identity, Values: prefix.Values, Location: location.HidePasswords(s.registrations[name].location)}
+	row := Row{Partition: name, Identity: identity, Values: prefix.Values}
+	row.Location = location.HidePasswords(s.registrations[name].location)
 	period, timing := s.rules.clock.Period(prefix)
 	if timing == partition.Timed {
 		row.Start, row.End = period.Start, period.End
@@ -140,7 +141,10 @@ func (s *rows) judge(row Row, d *directory) Row {
 	}
 	if d != nil && d.listed() && !d.inside.gone && d.inside.err == nil {
 		c := d.inside
-		row.Contents = &Contents{Files: c.files, Bytes: c.bytes, FirstData: reportable(c.oldestData), LastWrite: reportable(c.lastWrite), Marker: reportable(c.marker)}
+		row.Contents = &Contents{
+			Files: c.files, Bytes: c.bytes,
+			FirstData: reportable(c.oldestData), LastWrite: reportable(c.lastWrite), Marker: reportable(c.marker),
+		}
 	}
 	row.Registered = row.Registered || s.applied && added
 	row.State = StateRegistered

@@ -52,7 +52,8 @@ func newRules(table Table, options Options, goal goal, root, canonicalRoot strin
 	if err != nil {
 		return nil, err
 	}
-	r := &rules{table: table, goal: goal, root: root, canonicalRoot: canonicalRoot, schema: schema, sink: flink.ReadCommit(table.Properties, schema)}
+	r := &rules{table: table, goal: goal, root: root, canonicalRoot: canonicalRoot, schema: schema}
+	r.sink = flink.ReadCommit(table.Properties, schema)
 	merged, taken, problems := options.withProperties(table)
 	r.fromTable, r.badProperties, r.fixCommand = taken, problems, options.suggest("fix", table)
 	err = r.bind(merged, now)
@@ -137,10 +138,12 @@ func (r *rules) propertyFindings() (findings []Finding) {
 		} else if r.sink.Configured {
 			effect = "no marker is written and new directories wait out --grace (--force skips the wait)"
 		}
-		note(ReasonBadProperty, fmt.Sprintf("the table property %s cannot be read: %v; until it is corrected, %s", problem.Property, problem.Err, effect))
+		note(ReasonBadProperty, fmt.Sprintf("the table property %s cannot be read: %v; until it is corrected, %s",
+			problem.Property, problem.Err, effect))
 	}
 	if r.sink.Custom {
-		note(ReasonPolicyNotRun, "the custom commit policy is Java code that only Flink can call, so it is not run for repaired partitions; do its work by hand")
+		note(ReasonPolicyNotRun, "the custom commit policy is Java code that only Flink can call, "+
+			"so it is not run for repaired partitions; do its work by hand")
 	}
 	if projected, _ := parseSwitch(r.table.Properties["projection.enabled"]); projected {
 		note(ReasonProjected, "Athena computes this table's partitions (projection.enabled) and ignores those that are registered, "+

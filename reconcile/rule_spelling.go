@@ -32,7 +32,8 @@ func (p *planner) judgeSpellings() {
 		}
 		name := twins[0].name
 		if right := p.rightSpelling(twins[0]); right != name {
-			p.noteOn(name, ReasonMisspelt, "Hive spells it "+right+", so a filter on its key can find nothing; "+p.rules.fixCommand+" respells it")
+			p.noteOn(name, ReasonMisspelt, "Hive spells it "+right+", so a filter on its key can find nothing; "+
+				p.rules.fixCommand+" respells it")
 			p.planRename(twins[0], right)
 		}
 	}
@@ -62,12 +63,14 @@ func (p *planner) judgeTwinNames(twins []registered) {
 			p.planRename(twin, p.rightSpelling(keeper))
 		}
 	}
-	p.noteOn(twins[0].name, ReasonTwin, strings.Join(registeredNames(twins), " and ")+" are one partition, so rows can count twice; "+advice)
+	names := strings.Join(registeredNames(twins), " and ")
+	p.noteOn(twins[0].name, ReasonTwin, names+" are one partition, so rows can count twice; "+advice)
 }
 
 func (p *planner) planRename(r registered, to string) {
 	at := p.registrations[r.name]
-	held := p.tree.held.over(p.rules.valuesOf(r.name), p.rules.schema) != "" || r.directory != nil && r.directory.listed() && r.directory.inside.held
+	held := p.tree.held.over(p.rules.valuesOf(r.name), p.rules.schema) != "" ||
+		r.directory != nil && r.directory.listed() && r.directory.inside.held
 	if to == r.name || at.location == "" || at.err != nil || held || len(p.rules.badProperties) > 0 {
 		return
 	}

@@ -62,7 +62,8 @@ func (f Fix) close(page *terminal.Page, outcomes, news []runner.Outcome) {
 	}
 	switch {
 	case fixed > 0 && f.Config.DryRun():
-		page.Paragraph(0, "Would fix "+partitions(fixed)+". To do so, run again without --dry-run; --output json prints a report that `undo` takes.")
+		page.Paragraph(0, "Would fix "+partitions(fixed)+". To do so, run again without --dry-run; "+
+			"--output json prints a report that `undo` takes.")
 	case fixed > 0:
 		page.Paragraph(0, "Fixed "+partitions(fixed)+". No file was touched.")
 	case failed == len(outcomes):

@@ -72,6 +72,12 @@ func (o Outcome) Interrupted() bool {
 	return errors.Is(o.Err, context.Canceled) || errors.Is(o.Err, ErrNotStarted)
 }
 
+// adopt takes a table's result, whatever Work it came from.
+func (o *Outcome) adopt(result reconcile.Result) {
+	o.Result = result
+	o.Error = settings.Redact(o.Error)
+}
+
 // fail records an error. What was already changed makes the run partial.
 func (o *Outcome) fail(err error) {
 	o.Refused, o.ExpectUnmet = "", false

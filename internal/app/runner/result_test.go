@@ -29,19 +29,15 @@ func TestAGlobWithSincePassesOverATableWithNoTime(t *testing.T) {
 	}
 }
 
-func runWork(t *testing.T, job settings.Job, result reconcile.Result) []runner.Outcome {
-	r := newRunner(runnertest.New())
-	r.Work = func(context.Context, connect.Servers, string, reconcile.Options) (reconcile.Result, error) {
-		return result, nil
-	}
-	return r.Run(t.Context(), job).Outcomes
-}
-
 func TestATimeAfterTheYear9999DoesNotFailTheReport(t *testing.T) {
-	far := time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC)
-	outcomes := runWork(t, settings.Job{Tables: []string{"db.t"}}, reconcile.Result{
-		LatestPartition: far, Added: []reconcile.Change{{Partition: "dt=9999-12-31", LastWrite: far}},
-		Findings: []reconcile.Finding{{Reason: reconcile.ReasonNotDue, ReadyAt: far, LastWrite: far}},
+	servers := runnertest.New("db.t")
+	servers.Register("db.t", "dt=9999-12-31", "")
+	for _, file := range []string{"dt=9999-12-31/f", "dt=2/f", "dt=3/f", "dt=3/g.tmp"} {
+		servers.Storage.Write(memory.FileSystem+"/db.t/"+file, 1, time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC))
+	}
+	var outcomes []runner.Outcome
+	synctest.Test(t, func(t *testing.T) {
+		outcomes = newRunner(servers).Run(t.Context(), settings.Job{Tables: []string{"db.t"}}).Outcomes
 	})
 	var out strings.Builder
 	if err := report.JSON(&out, outcomes, false); err != nil || !strings.Contains(out.String(), `"ready_at":null`) {

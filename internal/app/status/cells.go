@@ -16,7 +16,7 @@ func isDrawable(row reconcile.Row, now time.Time) bool {
 	return !row.Start.IsZero() && row.Start.Before(now.Add(furthestAhead))
 }
 
-// cell is one step that has partitions, or a stretch of steps that have none. Its times are wall times.
+// cell is one unit that has partitions, or a stretch of units that have none. Its times are wall times.
 type cell struct {
 	From       wallTime `json:"from"`
 	Until      wallTime `json:"until"`
@@ -52,19 +52,19 @@ type wallTime struct{ time.Time }
 
 func (t wallTime) MarshalJSON() ([]byte, error) { return []byte(t.Format(`"2006-01-02T15:04"`)), nil }
 
-func (c cell) steps(step calendar.Step) int { return step.Count(c.From.Time, c.Until.Time) }
+func (c cell) units(unit calendar.Unit) int { return unit.Count(c.From.Time, c.Until.Time) }
 
 // caveats are what a reader must know of the cells.
 type caveats struct {
 	// otherKeys have no part in the time, and finer says that partitions are shorter than a cell.
 	otherKeys []string
 	finer     bool
-	// noGaps says that --where may have left out a step that seems to have no partition.
+	// noGaps says that --where may have left out a unit that seems to have no partition.
 	noGaps               bool
 	earlierDays, untimed int
 	// drawnUnlisted counts the partitions in the cells whose directories were not listed.
 	drawnUnlisted int
-	// latest is the last step with partitions, and silence the time since its end if that is long.
+	// latest is the last unit with partitions, and silence the time since its end if that is long.
 	latest  time.Time
 	silence time.Duration
 }

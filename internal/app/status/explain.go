@@ -104,13 +104,13 @@ func (p *picture) advise(problems []problem) (advice, command string) {
 }
 
 func (p *picture) explainGaps() section {
-	name := p.Step.String()
+	name := p.Unit.String()
 	s := section{appearance: appearances[gap], Headline: terminal.Count(p.Counts[gap], name+" has", name+"s have") +
 		" no directory and no partition: the writer never delivered. No run can mend that, so look at the job that writes the table."}
 	var stretches []problem
 	for _, c := range slices.Backward(p.Cells) {
 		if c.State == gap {
-			stretches = append(stretches, problem{Path: c.stretch(p.Step)})
+			stretches = append(stretches, problem{Path: c.stretch(p.Unit)})
 		}
 	}
 	s.setEntries(stretches)
@@ -144,7 +144,7 @@ func (p *picture) explainFindings() (sections []section) {
 // legend has the states that the drawing has or could soon have, best first.
 func (p *picture) legend() (states []state) {
 	for s := registered; s < stateCount; s++ {
-		if p.Counts[s] > 0 || !appearances[s].rare && (s != gap || p.Step != calendar.None) {
+		if p.Counts[s] > 0 || !appearances[s].rare && (s != gap || p.Unit != calendar.None) {
 			states = append(states, s)
 		}
 	}
@@ -159,7 +159,7 @@ func (p *picture) caveats() (lines []string) {
 		say("A cell shows the worst of its partitions over every %s, and is a gap only if it has none; --where %s=... draws one value.",
 			strings.Join(about.otherKeys, " and "), about.otherKeys[0])
 	} else if about.finer {
-		say("A cell shows the worst of its %s's partitions, and is a gap only if it has none.", p.Step)
+		say("A cell shows the worst of its %s's partitions, and is a gap only if it has none.", p.Unit)
 	}
 	if about.noGaps {
 		say("Gaps are not drawn, because --where leaves out some times.")
@@ -172,11 +172,11 @@ func (p *picture) caveats() (lines []string) {
 	}
 	if p.Unlisted > 0 {
 		where := ""
-		if p.Step != calendar.None && about.drawnUnlisted == 0 {
+		if p.Unit != calendar.None && about.drawnUnlisted == 0 {
 			where = " outside the drawing"
 		} else if about.drawnUnlisted == p.Unlisted {
 			where = " in the drawing"
-		} else if p.Step != calendar.None {
+		} else if p.Unit != calendar.None {
 			where = fmt.Sprintf(" (%s in the drawing)", terminal.Number(about.drawnUnlisted))
 		}
 		say("Not looked into: %s%s, which could be empty or moved; doctor checks them all.",
@@ -200,7 +200,7 @@ func (p *picture) conclusion() []string {
 	}
 	if p.about.silence > 0 {
 		lines = append(lines, fmt.Sprintf("The latest %s is %s, which ended %s ago. If later data is due, the writer has not delivered it.",
-			p.Step, p.Step.Format(p.about.latest), duration.Words(p.about.silence)))
+			p.Unit, p.Unit.Format(p.about.latest), duration.Words(p.about.silence)))
 	}
 	return lines
 }

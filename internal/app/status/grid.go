@@ -22,11 +22,11 @@ type gridRow struct {
 }
 
 func (r gridRow) formatFolded() string {
-	return fmt.Sprintf("%s (%s days)", r.folded.stretch(calendar.Day), terminal.Number(r.folded.steps(calendar.Day)))
+	return fmt.Sprintf("%s (%s days)", r.folded.stretch(calendar.Day), terminal.Number(r.folded.units(calendar.Day)))
 }
 
-func columns(step calendar.Step) []string {
-	if step == calendar.Day {
+func columns(unit calendar.Unit) []string {
+	if unit == calendar.Day {
 		return strings.Fields("Mon Tue Wed Thu Fri Sat Sun")
 	}
 	hours := make([]string, 24)
@@ -39,7 +39,7 @@ func columns(step calendar.Step) []string {
 // grid has each row that has a cell.
 func (p *picture) grid() (rows []gridRow) {
 	length := calendar.Day
-	if p.Step == calendar.Day {
+	if p.Unit == calendar.Day {
 		length = calendar.Week
 	}
 	var next time.Time
@@ -50,13 +50,13 @@ func (p *picture) grid() (rows []gridRow) {
 		}
 		for ; start.Before(c.Until.Time); start = next {
 			whole := cell{From: wallTime{start}, Until: wallTime{length.Floor(c.Until.Time)}, State: c.State}
-			if !start.Before(c.From.Time) && whole.steps(length) > maxEmptyRows {
+			if !start.Before(c.From.Time) && whole.units(length) > maxEmptyRows {
 				rows, next = append(rows, gridRow{start: start, folded: whole}), whole.Until.Time
 				continue
 			}
 			next = length.Next(start)
 			row := gridRow{start: start}
-			for t := start; t.Before(next); t = p.Step.Next(t) {
+			for t := start; t.Before(next); t = p.Unit.Next(t) {
 				row.cells = append(row.cells, p.cellAt(t))
 			}
 			rows = append(rows, row)
@@ -65,7 +65,7 @@ func (p *picture) grid() (rows []gridRow) {
 	return rows
 }
 
-// cellAt is the cell of one step, also within a longer stretch.
+// cellAt is the cell of one unit, also within a longer stretch.
 func (p *picture) cellAt(t time.Time) (one cell) {
 	i, found := slices.BinarySearchFunc(p.Cells, t, func(c cell, t time.Time) int {
 		if !c.Until.After(t) {
@@ -76,6 +76,6 @@ func (p *picture) cellAt(t time.Time) (one cell) {
 	if found {
 		one = p.Cells[i]
 	}
-	one.From, one.Until = wallTime{t}, wallTime{p.Step.Next(t)}
+	one.From, one.Until = wallTime{t}, wallTime{p.Unit.Next(t)}
 	return one
 }

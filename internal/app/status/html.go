@@ -167,7 +167,7 @@ func (p *picture) card(now time.Time, short bool) card {
 	}
 	for _, row := range rows {
 		c.Rows = append(c.Rows, p.cardRow(row))
-		c.Columns, c.Year = columns(p.Step), row.start.Year()
+		c.Columns, c.Year = columns(p.Unit), row.start.Year()
 	}
 	for _, g := range p.groups {
 		c.Groups = append(c.Groups, cardGroup{appearances[g.worst].badge(), g.name, formatCounts(g.counts)})
@@ -207,7 +207,7 @@ func (p *picture) cardRow(row gridRow) cardRow {
 		return cardRow{Folded: true, Cells: []cardCell{{l.name, text, row.folded.stretch(calendar.Day) + "\n" + holeVerdict(row.folded.State)}}}
 	}
 	drawn := cardRow{Label: row.start.Format("Mon 2 Jan")}
-	if p.Step == calendar.Day {
+	if p.Unit == calendar.Day {
 		drawn.Label = row.start.Format("2 Jan")
 	}
 	for _, c := range row.cells {
@@ -221,13 +221,13 @@ func (p *picture) cardCell(c cell) cardCell {
 		return cardCell{}
 	}
 	drawn := cardCell{Class: appearances[c.State].name, Text: appearances[c.State].badge().Symbol}
-	if p.Step == calendar.Day {
+	if p.Unit == calendar.Day {
 		drawn.Text = strconv.Itoa(c.From.Day()) + " " + drawn.Text
 	}
 	if c.isUnlisted() {
 		drawn.Class = "unseen"
 	}
-	name, verdict := c.stretch(p.Step), holeVerdict(c.State)
+	name, verdict := c.stretch(p.Unit), holeVerdict(c.State)
 	if c.worst != nil && c.worst.State == c.State {
 		name, verdict = cmp.Or(c.worst.Partition, name), c.worst.verdict(c.unlisted == 0)
 	}

@@ -29,8 +29,8 @@ type picture struct {
 	Unlisted int `json:"not_looked_into,omitempty"`
 	// Latest is when the latest registered partition ends.
 	Latest moment `json:"latest_partition,omitzero"`
-	// Step is the length of a cell, or None where the partitions are shown in groups.
-	Step  calendar.Step `json:"unit"`
+	// Unit is the length of a cell, or None where the partitions are shown in groups.
+	Unit  calendar.Unit `json:"unit"`
 	Cells []cell        `json:"cells"`
 	// Problems are sorted worst first, and then newest first.
 	Problems []problem `json:"problems"`
@@ -79,8 +79,8 @@ func draw(table reconcile.Inspection, request Request) *picture {
 		}
 	}
 	p.collectProblems(troubled, table.Findings, schema)
-	p.Step = line.step()
-	if p.Step == calendar.None {
+	p.Unit = line.unit()
+	if p.Unit == calendar.None {
 		p.about = caveats{}
 		p.groupByFirstKey(table, schema)
 	} else {

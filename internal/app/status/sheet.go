@@ -50,7 +50,7 @@ func (s sheet) writeParagraphs(paragraphs []string) {
 }
 
 func (s sheet) writeDrawing() {
-	switch s.Step {
+	switch s.Unit {
 	case calendar.Hour:
 		s.writeHours()
 	case calendar.Day:

@@ -17,12 +17,12 @@ type timeline struct {
 	// series has the period of every partition, whatever its state.
 	series *calendar.Series
 	// covers are the times of the held and unreadable directories above the partitions' own.
-	// The run does not say what is in them, so a step with no partition there is no gap.
+	// The run does not say what is in them, so a unit with no partition there is no gap.
 	covers []cell
 	// hiding is the worst state of such directories that have no time, and so may hide any.
 	hiding state
 
-	// hours groups the partitions by the hour that they start in, since the step is known only after the last.
+	// hours groups the partitions by the hour that they start in, since the unit is known only after the last.
 	hours map[int64]*cell
 	// forgotten are the days that are too early to be drawn, whose hours are not kept.
 	forgotten map[time.Time]bool
@@ -82,10 +82,10 @@ func (l *timeline) forgetEarlyDays() {
 	}
 }
 
-// step is the length of a cell. It is None unless most partitions have a time, and the table goes by hours or days.
-func (l *timeline) step() calendar.Step {
-	if step := l.series.Step(); step <= calendar.Day && l.timed >= l.about.untimed {
-		return step
+// unit is the length of a cell. It is None unless most partitions have a time, and the table goes by hours or days.
+func (l *timeline) unit() calendar.Unit {
+	if unit := l.series.Unit(); unit <= calendar.Day && l.timed >= l.about.untimed {
+		return unit
 	}
 	return calendar.None
 }
@@ -94,11 +94,11 @@ func (l *timeline) step() calendar.Step {
 func (l *timeline) layOut(keys []string) {
 	p, table, filled := l.picture, l.table, l.filledCells()
 	for i := range l.covers {
-		l.covers[i].From.Time = l.Step.Floor(l.covers[i].From.Time)
+		l.covers[i].From.Time = l.Unit.Floor(l.covers[i].From.Time)
 	}
 	p.about.otherKeys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(table.TimeKeys, key) })
 	p.about.noGaps, p.about.latest = table.SkipsTimes, filled[len(filled)-1].From.Time
-	p.about.silence = l.silence(p.Step.Next(p.about.latest))
+	p.about.silence = l.silence(p.Unit.Next(p.about.latest))
 
 	from, until, days := l.span(slices.Concat(filled, l.covers))
 	p.about.earlierDays = max(0, len(days)-p.request.Days)
@@ -118,18 +118,18 @@ func (l *timeline) layOut(keys []string) {
 	if present := l.series.Present(); present.Before(until) {
 		until = present
 	}
-	for _, hole := range l.series.Gaps(p.Step, from, until) {
+	for _, hole := range l.series.Gaps(p.Unit, from, until) {
 		l.addHole(hole)
 	}
 	slices.SortFunc(p.Cells, func(a, b cell) int { return a.From.Compare(b.From.Time) })
 }
 
-// filledCells has one for each step that has partitions.
+// filledCells has one for each unit that has partitions.
 func (l *timeline) filledCells() (cells []cell) {
 	for _, hour := range slices.Sorted(maps.Keys(l.hours)) {
-		start := l.Step.Floor(time.Unix(hour, 0).UTC())
+		start := l.Unit.Floor(time.Unix(hour, 0).UTC())
 		if len(cells) == 0 || start.After(cells[len(cells)-1].From.Time) {
-			cells = append(cells, cell{From: wallTime{start}, Until: wallTime{l.Step.Next(start)}})
+			cells = append(cells, cell{From: wallTime{start}, Until: wallTime{l.Unit.Next(start)}})
 		}
 		last := &cells[len(cells)-1]
 		last.merge(*l.hours[hour])
@@ -138,10 +138,10 @@ func (l *timeline) filledCells() (cells []cell) {
 	return cells
 }
 
-// silence is the time since the table's end, if a whole step has gone by with nothing in it.
+// silence is the time since the table's end, if a whole unit has gone by with nothing in it.
 func (l *timeline) silence(end time.Time) time.Duration {
 	now := l.zone.Wall(l.request.Now)
-	overdue := now.After(l.zone.Latest(l.Step.Next(end)))
+	overdue := now.After(l.zone.Latest(l.Unit.Next(end)))
 	hidden := l.hiding != nothing || slices.ContainsFunc(l.covers, func(cover cell) bool { return cover.Until.After(end) })
 	if hidden || l.table.ByValue || !l.table.Until.IsZero() || !overdue {
 		return 0
@@ -164,14 +164,14 @@ func (l *timeline) span(data []cell) (from, until time.Time, days []time.Time) {
 		ends = append(ends, l.zone.Wall(l.table.Until))
 	}
 	from, until = slices.MinFunc(starts, time.Time.Compare), slices.MaxFunc(ends, time.Time.Compare)
-	return l.Step.Floor(from), l.Step.Floor(until), slices.CompactFunc(days, time.Time.Equal)
+	return l.Unit.Floor(from), l.Unit.Floor(until), slices.CompactFunc(days, time.Time.Equal)
 }
 
 // addHole adds the cells for a stretch with no partitions. It is a gap, except under a cover.
 func (l *timeline) addHole(stretch calendar.Stretch) {
 	var edges []time.Time
 	for _, cover := range l.covers {
-		edges = append(edges, cover.From.Time, l.Step.Floor(cover.Until.Time))
+		edges = append(edges, cover.From.Time, l.Unit.Floor(cover.Until.Time))
 	}
 	edges = append(slices.DeleteFunc(edges, stretch.Until.Before), stretch.Until)
 	slices.SortFunc(edges, time.Time.Compare)
@@ -183,7 +183,7 @@ func (l *timeline) addHole(stretch calendar.Stretch) {
 		hole := cell{From: wallTime{from}, Until: wallTime{edge}, State: l.coverAt(from)}
 		if hole.State == nothing && !l.about.noGaps {
 			hole.State = gap
-			l.Counts[gap] += hole.steps(l.Step)
+			l.Counts[gap] += hole.units(l.Unit)
 		}
 		if hole.State != nothing {
 			l.Cells = append(l.Cells, hole)

@@ -15,11 +15,11 @@ func (m moment) String() string {
 	return m.UTC().Format("2006-01-02 15:04:05 MST")
 }
 
-// stretch names the steps of a cell, the last one included.
-func (c cell) stretch(step calendar.Step) string {
-	first, last := c.From.Time, step.Previous(c.Until.Time)
+// stretch names the units of a cell, the last one included.
+func (c cell) stretch(unit calendar.Unit) string {
+	first, last := c.From.Time, unit.Previous(c.Until.Time)
 	firstDay, lastDay := calendar.Day.Format(first), calendar.Day.Format(last)
-	wholeDays := step == calendar.Day || first.Hour() == 0 && c.Until.Hour() == 0
+	wholeDays := unit == calendar.Day || first.Hour() == 0 && c.Until.Hour() == 0
 	switch {
 	case wholeDays && firstDay == lastDay:
 		return firstDay
@@ -27,9 +27,9 @@ func (c cell) stretch(step calendar.Step) string {
 		return firstDay + " to " + lastDay
 	case firstDay != lastDay:
 		return fmt.Sprintf("%s, hour %02d to %s, hour %02d", firstDay, first.Hour(), lastDay, last.Hour())
-	case c.steps(step) == 1:
+	case c.units(unit) == 1:
 		return fmt.Sprintf("%s, hour %02d", firstDay, first.Hour())
-	case c.steps(step) == 2:
+	case c.units(unit) == 2:
 		return fmt.Sprintf("%s, hours %02d and %02d", firstDay, first.Hour(), last.Hour())
 	}
 	return fmt.Sprintf("%s, hours %02d to %02d", firstDay, first.Hour(), last.Hour())

@@ -52,7 +52,9 @@ type ParameterReader interface {
 }
 
 // CheckMoves is CheckDrops for SET LOCATION.
-func CheckMoves(ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, moves []reconcile.Change) (map[string]string, error) {
+func CheckMoves(
+	ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, moves []reconcile.Change,
+) (map[string]string, error) {
 	registered, err := readAll(ctx, catalog, table)
 	if err != nil {
 		return nil, err
@@ -65,7 +67,9 @@ func CheckMoves(ctx context.Context, catalog reconcile.Catalog, table reconcile.
 	return registered.UnsafeMoves(moves, parameters), err
 }
 
-func readParameters(ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, names []string) (map[string]map[string]string, error) {
+func readParameters(
+	ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, names []string,
+) (map[string]map[string]string, error) {
 	parameters := map[string]map[string]string{}
 	switch catalog := catalog.(type) {
 	case ParameterReader:
