@@ -59,7 +59,10 @@ func (c *Catalog) Relocate(ctx context.Context, table reconcile.Table, moves []r
 		}
 		storage := *cmp.Or(input.StorageDescriptor, h.storage)
 		storage.Location = &move.Location
-		input.StorageDescriptor, input.Parameters = &storage, hive.ForFiles(input.Parameters, move.Files, move.Bytes)
+		input.StorageDescriptor = &storage
+		if move.Listed() {
+			input.Parameters = hive.ForFiles(input.Parameters, move.Files, move.Bytes)
+		}
 		items = append(items, input.Values)
 		updates = append(updates, types.BatchUpdatePartitionRequestEntry{PartitionValueList: input.Values, PartitionInput: input})
 	}

@@ -65,8 +65,10 @@ func (c *thriftCatalog) relocate(ctx context.Context, table reconcile.Table, mov
 				continue
 			}
 			move := moves[name]
-			p.Sd.Location, p.Parameters = move.Location, hive.ForFiles(p.Parameters, move.Files, move.Bytes)
-			locations[name] = move.Location
+			p.Sd.Location, locations[name] = move.Location, move.Location
+			if move.Listed() {
+				p.Parameters = hive.ForFiles(p.Parameters, move.Files, move.Bytes)
+			}
 			moved = append(moved, p)
 		}
 		if len(rejections) > 0 {

@@ -200,7 +200,7 @@ var eventKinds = map[stepKind]EventKind{
 	stepAdd: EventAdded, stepMark: EventMarked, stepDrop: EventDropped, stepHold: EventHeld, stepRelocate: EventEdited,
 }
 
-// settle ends a step, and announces it if it is done.
+// settle ends a step, and announces it if it is done. A rename is done in two parts, which announce themselves.
 func (a *applier) settle(s *step, v verdict) {
 	var made *Edit
 	if v.fate == done {

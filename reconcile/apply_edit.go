@@ -51,7 +51,7 @@ func (a *applier) relocate(ctx context.Context, moves []*step) error {
 			if !able {
 				return nil, errNoEditor
 			}
-			changes := mapped(steps, func(s *step) Change { return s.move(a.directories[s]) })
+			changes := mapped(steps, func(s *step) Change { return s.arrival(a.directories[s]) })
 			return allOrUnknown(steps, editor.Relocate(ctx, a.table, changes))
 		},
 		lookAgain: func(steps []*step) (*examination, error) { return a.lookAgain(ctx, steps, a.reader.examine) },

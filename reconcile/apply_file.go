@@ -62,7 +62,7 @@ func (a *applier) createFile(ctx context.Context, s *step) {
 		a.settle(s, fileExists(s))
 	case notFound(err):
 		a.settle(s, a.rules.directoryGone(s))
-	case errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, fs.ErrPermission), a.isAbsent(ctx, s.file, err):
 		a.settle(s, a.rules.fileFailed(s, "was not written", err))
 	default:
 		// It may be only the reply that was lost, so the step stays in doubt.
@@ -71,4 +71,13 @@ func (a *applier) createFile(ctx context.Context, s *step) {
 	if errors.Is(err, ErrUnavailable) {
 		a.storageOutage = err
 	}
+}
+
+// isAbsent reports whether the storage has answered a call to create a file, as when a quota is full, and has no such file.
+func (a *applier) isAbsent(ctx context.Context, file string, failure error) bool {
+	if ctx.Err() != nil || errors.Is(failure, ErrUnavailable) {
+		return false
+	}
+	_, err := a.storage.Stat(ctx, file)
+	return notFound(err)
 }

@@ -35,7 +35,7 @@ type write struct {
 	judge func(*step, registration) verdict
 	// settle is told what became of a step as soon as that is known, one call at a time.
 	settle func(*step, verdict)
-	// piecemeal says that a call which fails may have made changes that it does not return.
+	// piecemeal says that a call which the server declines may have made changes that it does not return.
 	piecemeal bool
 	// sideBySide lets a large batch go as two calls at once. A metastore works through each call on one thread.
 	sideBySide bool
@@ -149,11 +149,11 @@ func (s *submission) call(ctx context.Context, steps []*step) error {
 
 func (s *submission) claimAfter(err error, name string) claim {
 	rejections, _ := errors.AsType[Rejections](err)
-	answered := slices.ContainsFunc([]error{ErrRejected, ErrNotApplied, ErrNoSuchTable, fs.ErrPermission}, func(kind error) bool {
+	answered := slices.ContainsFunc([]error{ErrRejected, ErrNoSuchTable, fs.ErrPermission}, func(kind error) bool {
 		return errors.Is(err, kind)
 	})
 	switch {
-	case err == nil || rejections[name] != nil || answered && !s.piecemeal:
+	case err == nil, errors.Is(err, ErrNotApplied), rejections[name] != nil, answered && !s.piecemeal:
 		return noClaim
 	case answered:
 		return mayHaveChanged

@@ -84,7 +84,7 @@ type Describer interface {
 // Where it cannot do one, its error wraps errors.ErrUnsupported and ErrRejected.
 type Editor interface {
 	// Relocate points partitions at other locations. It keeps all else about them,
-	// but for statistics that do not fit the Files and Bytes of the move.
+	// but for statistics that do not fit the Files and Bytes of a move that is Listed.
 	Relocate(ctx context.Context, table Table, moves []Change) error
 	// Copy registers the name to with all that from has: location, parameters and format. It succeeds if to exists.
 	Copy(ctx context.Context, table Table, from, to string) error
@@ -100,6 +100,8 @@ type CatalogTraits struct {
 	BlindToSpelling bool
 	// OneWriteAtATime says that two calls at once would only wait for each other.
 	OneWriteAtATime bool
+	// TableFormatOnly says that Add cannot store a Descriptor.
+	TableFormatOnly bool
 	// DotIsWildcard says that in the values of PartitionNames a dot stands for any character, or else for itself.
 	DotIsWildcard bool
 	// LargestBatch is the most partitions that one Add may carry; 0 is no limit.

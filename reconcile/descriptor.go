@@ -36,13 +36,11 @@ type SortColumn struct {
 	Descending bool   `json:"descending,omitempty"`
 }
 
-// withoutPasswords is the Descriptor as a report may show it.
+// withoutPasswords is the Descriptor as a report may show it. A masked property would be restored as it stands, so it is left out.
 func (d Descriptor) withoutPasswords() *Descriptor {
 	for _, properties := range []*map[string]string{&d.SerdeProperties, &d.StorageProperties, &d.Parameters} {
 		*properties = maps.Clone(*properties)
-		for name, value := range *properties {
-			(*properties)[name] = location.HidePasswords(value)
-		}
+		maps.DeleteFunc(*properties, func(_, value string) bool { return location.HidePasswords(value) != value })
 	}
 	return &d
 }

@@ -17,7 +17,7 @@ func (r *reader) listCandidates(ctx context.Context, f *facts) error {
 	r.rules.describe(f.candidates)
 	r.rules.sortOldestFirst(f.candidates)
 	deadline, limited := ctx.Deadline()
-	if !limited || r.options.DryRun {
+	if !limited || r.options.DryRun || r.goal != repairing {
 		return r.readContents(ctx, f.candidates, nil)
 	}
 	share, cancel := context.WithTimeout(ctx, time.Until(deadline)/3)

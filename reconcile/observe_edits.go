@@ -26,7 +26,9 @@ func (r *reader) vet(ctx context.Context, p *plan, proposed []*step) error {
 		}
 		p.steps, p.declined = append(p.steps, e.allowed...), append(p.declined, e.declined...)
 	}
-	return r.vetOwners(ctx, p)
+	err := r.vetOwners(ctx, p)
+	p.keepReplaced()
+	return err
 }
 
 func (r *reader) examineFirst(ctx context.Context, e *examination, declined map[*step]outcome) (err error) {
@@ -61,7 +63,7 @@ func (r *reader) askCatalog(ctx context.Context, steps []*step, directories map[
 		maps.Copy(objections, answers)
 	}
 	if checker, able := r.catalog.(MoveChecker); able && len(ofKind(steps, stepRelocate)) > 0 {
-		moves := mapped(ofKind(steps, stepRelocate), func(s *step) Change { return s.move(directories[s]) })
+		moves := mapped(ofKind(steps, stepRelocate), func(s *step) Change { return s.arrival(directories[s]) })
 		answers, err := checker.CheckMoves(ctx, r.table, moves)
 		maps.Copy(objections, answers)
 		return objections, err

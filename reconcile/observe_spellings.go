@@ -23,11 +23,8 @@ func (r *reader) findSpellings(ctx context.Context, adds []*step, l *look) error
 	}
 	likely := map[string]*step{}
 	for _, s := range adds {
-		identity := s.directory.identity()
-		for _, name := range []string{identity, s.directory.path} {
-			if name != s.to.name && r.rules.identityOf(name) == identity {
-				likely[name] = s
-			}
+		for _, name := range r.rules.likelySpellings(s) {
+			likely[name] = s
 		}
 	}
 	return r.locateSpellings(ctx, likely, l)

@@ -74,6 +74,8 @@ func (r *reader) lookAtCatalog(ctx context.Context, e *examination) error {
 		switch {
 		case s.kind == stepAdd:
 		case s.kind == stepMark && r.now().Sub(r.started) <= factLife:
+		case s.kind == stepMark:
+			names = append(names, r.rules.markedNames(s)...)
 		case s.kind == stepRename:
 			names = append(names, s.from.name, s.to.name)
 		default:
@@ -138,7 +140,7 @@ func (r *reader) checkRootForDrops(ctx context.Context, drops []*step) error {
 
 // listAgain reads each step's directory into a copy: its ancestors, its own time, and then its contents.
 func (r *reader) listAgain(ctx context.Context, steps []*step, l *look) error {
-	var directories []*directory
+	var directories, surrounded []*directory
 	var locations []string
 	for _, s := range steps {
 		d := s.directory.copy()
@@ -147,7 +149,11 @@ func (r *reader) listAgain(ctx context.Context, steps []*step, l *look) error {
 			d.inside.unreadable, d.inside.err = d.path, err
 			continue
 		}
-		directories, locations = append(directories, d), append(locations, s.to.canonical)
+		directories = append(directories, d)
+		// No hold or writer stops a person's move or rename.
+		if !s.ordered || s.kind == stepAdd {
+			surrounded, locations = append(surrounded, d), append(locations, s.to.canonical)
+		}
 	}
 	around, times, err := r.listAncestors(ctx, locations)
 	if err != nil {
@@ -156,7 +162,7 @@ func (r *reader) listAgain(ctx context.Context, steps []*step, l *look) error {
 	if err := r.completeTimes(ctx, locations, times); err != nil {
 		return err
 	}
-	for i, d := range directories {
+	for i, d := range surrounded {
 		d.around = around[locations[i]]
 		d.modified = latest(d.modifiedAt(), times[locations[i]]).UnixMicro()
 	}

@@ -81,14 +81,18 @@ func (s *step) finding(reason Reason, detail string) Finding {
 func (s *step) edit(d *directory) Edit {
 	e := Edit{From: s.from.change(), To: s.to.change(), Keep: s.keep, Merged: s.merges}
 	if s.kind == stepAdd {
-		e.To.Files, e.To.Bytes, e.To.LastWrite = d.inside.files, d.inside.bytes, reportable(d.inside.lastWrite)
+		e.To = s.arrival(d)
 	}
 	return e
 }
 
-// move tells the catalog what is in the new location, so that it can judge the partition's statistics.
-func (s *step) move(d *directory) Change {
-	return Change{Partition: s.to.name, Location: s.to.location, Files: d.inside.files, Bytes: d.inside.bytes}
+// arrival is the step's new location, with what is in it. By that a catalog judges the partition's statistics.
+func (s *step) arrival(d *directory) Change {
+	to := s.to.change()
+	if !d.inside.gone {
+		to.Files, to.Bytes, to.LastWrite = d.inside.files, d.inside.bytes, reportable(d.inside.lastWrite)
+	}
+	return to
 }
 
 func ofKind(steps []*step, kinds ...stepKind) []*step {

@@ -55,13 +55,16 @@ type Doubt struct {
 type Change struct {
 	Partition string `json:"partition"`
 	Location  string `json:"location"`
-	// Files, Bytes and LastWrite describe the directory of an add.
+	// Files, Bytes and LastWrite describe the directory of an add or a move.
 	Files     int       `json:"files,omitempty"`
 	Bytes     int64     `json:"bytes,omitempty"`
 	LastWrite time.Time `json:"last_write,omitzero"`
 	// Descriptor is that of a partition that a run dropped, where the Catalog is a Describer.
 	Descriptor *Descriptor `json:"descriptor,omitempty"`
 }
+
+// Listed reports whether the Change describes its directory, which may have no files.
+func (c Change) Listed() bool { return c.Files > 0 || !c.LastWrite.IsZero() }
 
 // Finding is something that a run left as it was, or that deserves a look.
 type Finding struct {

@@ -12,6 +12,10 @@ var editOrder = []stepKind{stepRename, stepHold, stepDrop, stepRelocate, stepAdd
 
 // stepsOf turns the edits that a person has ordered into steps.
 func (r *rules) stepsOf(edits []Edit, resolve func(Change) place) (steps []*step) {
+	restored := map[string]bool{}
+	for _, e := range edits {
+		restored[e.To.Location] = restored[e.To.Location] || e.kind() == stepAdd
+	}
 	for _, e := range edits {
 		s := &step{kind: e.kind(), from: resolve(e.From), to: resolve(e.To), ordered: true, descriptor: e.To.Descriptor}
 		s.path = cmp.Or(s.from.location, s.to.location)
@@ -20,7 +24,7 @@ func (r *rules) stepsOf(edits []Edit, resolve func(Change) place) (steps []*step
 		}
 		if s.kind != stepDrop {
 			s.directory = r.directoryAt(s.to)
-		} else if e.Hold {
+		} else if e.Hold && !restored[e.From.Location] {
 			hold := &step{kind: stepHold, from: s.from, path: s.path, file: joinPath(s.from.location, holdFile), ordered: true}
 			s.needs, steps = []*step{hold}, append(steps, hold)
 		}
@@ -85,7 +89,21 @@ func judgeObjection(s *step, l *look) verdict {
 	if why := l.objections[s.name()]; why != "" {
 		return s.reject(why)
 	}
+	if s.descriptor != nil && l.traits.TableFormatOnly {
+		return s.reject(l.traits.advise(l.traits.backend() + " cannot give it back its format and parameters"))
+	}
 	return verdict{}
+}
+
+// keepReplaced takes out each drop that only makes room for a restore at the same location, if that was declined.
+func (p *plan) keepReplaced() {
+	kept := map[*step]bool{}
+	for _, o := range p.declined {
+		for _, need := range ofKind(o.needs, stepDrop) {
+			kept[need] = !o.stands() && need.from.location == o.to.location
+		}
+	}
+	p.steps = filtered(p.steps, func(s *step) bool { return !kept[s] })
 }
 
 // claimsDirectory reports whether a person's order points a partition at a directory that exists.

@@ -1,6 +1,9 @@
 package reconcile
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // judgeRegistration says whether the catalog is still as the step expects it.
 func (r *rules) judgeRegistration(s *step, l *look) verdict {
@@ -11,7 +14,8 @@ func (r *rules) judgeRegistration(s *step, l *look) verdict {
 			return judgeAdded(s, l.registrations[name])
 		}
 	case stepMark:
-		if _, located := l.registrations[s.to.name]; located && !to.isAt(s.to) {
+		isHere := func(name string) bool { return l.registrations[name].isAt(s.to) }
+		if _, located := l.registrations[s.to.name]; located && !slices.ContainsFunc(r.markedNames(s), isHere) {
 			return s.leave(ReasonChanged, "its partition is no longer registered at this directory")
 		}
 	case stepHold:
@@ -33,6 +37,22 @@ func (r *rules) judgeRegistration(s *step, l *look) verdict {
 		return judgeRename(s, from, to, l.traits)
 	}
 	return verdict{}
+}
+
+// likelySpellings are the other names that a writer would give the step's directory.
+func (r *rules) likelySpellings(s *step) []string {
+	identity := s.directory.identity()
+	return filtered([]string{identity, s.directory.path}, func(name string) bool {
+		return name != s.to.name && r.identityOf(name) == identity
+	})
+}
+
+// markedNames are those that the partition of a mark may have. Someone else may have made the add that it needs.
+func (r *rules) markedNames(mark *step) []string {
+	if len(mark.needs) == 0 {
+		return []string{mark.to.name}
+	}
+	return append(r.likelySpellings(mark), mark.to.name)
 }
 
 // judgeUnchanged leaves a step whose partition is not known to be where it was.

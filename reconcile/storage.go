@@ -11,7 +11,7 @@ import (
 var (
 	// ErrUnsupportedStorage means that a location is on a kind of file system that the Storage cannot read.
 	ErrUnsupportedStorage = errors.New("unsupported file system")
-	// ErrUnavailable means that the whole file system fails, so that a run need not try its other paths.
+	// ErrUnavailable means that the whole file system fails or does not answer, so that a run need not try its other paths.
 	ErrUnavailable = errors.New("the file system is unavailable")
 	// ErrOpenFilesUnknown is what WalkContents returns after its last visit if it may not see which files are open.
 	ErrOpenFilesUnknown = errors.New("unfinished files cannot be seen")

@@ -70,9 +70,10 @@ func (a *app) bindReports(cmd *cobra.Command, use settings.Use, newCommand comma
 		if err != nil {
 			return err
 		}
-		// A job that only makes plans is a dry run, and the command that applies them is not.
-		for i := range config.Jobs {
-			config.Jobs[i].Options.DryRun = given.DryRun()
+		// A report chooses its job's servers and hooks. What may be done on them is for the command line to say.
+		for i, job := range config.Jobs {
+			config.Jobs[i].Options = given.Jobs[0].Options
+			config.Jobs[i].Options.BatchSize = job.Options.BatchSize
 		}
 		command, err := newCommand(reports, config, globs, args)
 		if err != nil {

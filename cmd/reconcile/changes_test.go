@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -263,4 +264,77 @@ func TestATableNameFromAReportIsNoGlob(t *testing.T) {
 			s.same(name, s.Partitions(name), map[string]string{})
 		}
 	})
+}
+
+func TestAPartitionThatARunAddedAgainIsUnregisteredOnlyToBeRestored(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile func(s *stage)
+		exit      int
+		serde     string
+	}{
+		"it is ready":         {func(*stage) {}, 0, "orc"},
+		"a writer is at work": {func(s *stage) { s.write("h=1/g._COPYING_ @0s") }, 0, ""},
+		"changes go by SQL": {func(s *stage) {
+			s.Alter(stageTable, func(table *reconcile.Table) { *table = hiveql.ChangedBySQL(*table) })
+		}, 3, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onStage(t, "h int", func(s *stage) {
+				table := reconcile.Table{Name: stageTable}
+				_, _ = s.Catalog.Add(s.ctx, table, []reconcile.NewPartition{{Name: "h=1", Location: at("h=1"), Descriptor: &reconcile.Descriptor{
+					Serde: "orc", SerdeProperties: map[string]string{"path": "s3n://KEY:s3cret@bucket/t"},
+				}}})
+				dropped := s.run(0, repairAll)
+				s.same("the report has a password", strings.Contains(dropped.text, "s3cret"), false)
+				s.write("h=1/f")
+				reports := s.save(dropped) + " " + s.save(s.run(0, repairAll))
+				c.meanwhile(s)
+
+				s.same("holds", s.run(c.exit, "undo --hold "+reports).Held, []string{})
+				s.wantPartitions("h=1")
+				descriptors, _ := s.Descriptors(s.ctx, table, []string{"h=1"})
+				s.same("the descriptor", descriptors["h=1"], reconcile.Descriptor{Serde: c.serde})
+			})
+		})
+	}
+}
+
+func TestAPartitionThatItsWriterSpellsOtherwiseStillGetsItsMarker(t *testing.T) {
+	onStage(t, "h int", func(s *stage) {
+		s.setProperty("sink.partition-commit.policy.kind", "metastore,success-file")
+		s.write("h=02/f")
+		s.before("table", 2, func() {
+			s.register("h=02")
+			time.Sleep(time.Minute)
+		})
+		s.same("markers", s.run(0, "--table db.t").Marked, []string{at("h=02/_SUCCESS")})
+		s.wantPartitions("h=02")
+	})
+}
+
+func TestAChangeThatIsKnownToHaveFailedIsNotInDoubt(t *testing.T) {
+	for line, c := range map[string]struct {
+		call    string
+		failure error
+	}{
+		"--table db.t":     {"create", errors.New("the quota is exceeded")},
+		"fix --table db.t": {"relocate", reconcile.ErrNotApplied},
+	} {
+		onStage(t, "h int", func(s *stage) {
+			s.setProperty("sink.partition-commit.policy.kind", "metastore,success-file")
+			s.write("h=1/f", "h=2/f")
+			s.register("h=1", "h=2@../old")
+			failed := false
+			s.around = func(call string, items int, proceed func(int) error) error {
+				if call == c.call || failed && call == "locations" {
+					failed = true
+					return c.failure
+				}
+				return proceed(items)
+			}
+			report := s.try(line)
+			s.same(line+" succeeds", report.exit == 0, false)
+			s.same(line+": in doubt", report.InDoubt, []printedDoubt{})
+		})
+	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-var errNoReply = errors.New("connection reset")
+var errNoReply = fmt.Errorf("connection reset: %w", reconcile.ErrUnavailable)
 
 // saboteur makes a command's calls fail at random, in each way that a server or the process can.
 type saboteur struct {
@@ -54,7 +54,7 @@ func (b *saboteur) around(call string, items int, proceed func(int) error) error
 	case 2:
 		return after(some, reconcile.ErrRejected)
 	case 3:
-		return after(some, reconcile.ErrNotApplied)
+		return reconcile.ErrNotApplied
 	case 4: // the credentials expire
 		b.outage = fs.ErrPermission
 		return after(some, fs.ErrPermission)

@@ -177,7 +177,7 @@ func (c *Catalog) Relocate(ctx context.Context, in reconcile.Table, moves []reco
 				continue
 			}
 			t.locations[move.Partition] = move.Location
-			if descriptor, has := t.descriptors[move.Partition]; has {
+			if descriptor, has := t.descriptors[move.Partition]; has && move.Listed() {
 				descriptor.Parameters = hive.ForFiles(descriptor.Parameters, move.Files, move.Bytes)
 				t.descriptors[move.Partition] = descriptor
 			}

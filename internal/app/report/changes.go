@@ -11,7 +11,7 @@ import (
 // Account is Text for fix, apply and undo: the same tables, in a frame of the command's own.
 type Account struct {
 	Style terminal.Style
-	// Undoes says that adds bring dropped partitions back, and that drops take back adds.
+	// Undoes says that adds bring dropped partitions back, and that drops and moves take back adds and fixes.
 	Undoes bool
 	// Remarks, if set, adds lines to each table, and Closing adds the last ones.
 	Remarks func(*terminal.Page, runner.Outcome)
@@ -49,7 +49,8 @@ var (
 	heldHeading         = heading{"Placed", "Would place", "hold", "holds"}
 	droppedHeading      = heading{"Dropped", "Would drop", "partition with no directory", "partitions with no directory"}
 	unregisteredHeading = heading{"Unregistered", "Would unregister", "partition", "partitions"}
-	movedHeading        = heading{"Pointed", "Would point", "moved partition at another location", "moved partitions at other locations"}
+	movedHeading        = heading{"Pointed", "Would point", "moved partition at its directory", "moved partitions at their directories"}
+	movedBackHeading    = heading{"Pointed", "Would point", "partition back", "partitions back"}
 	mergedHeading       = heading{"Removed", "Would remove", "second name", "second names"}
 	copiedHeading       = heading{"Registered", "Would register", "second name", "second names"}
 	respelledHeading    = heading{"Respelled", "Would respell", "name", "names"}
@@ -83,8 +84,10 @@ func (p *page) edits(o runner.Outcome) {
 	for _, e := range o.Edited {
 		h, name, rest := respelledHeading, e.From.Partition, "as "+e.To.Partition
 		switch {
+		case e.From.Partition == e.To.Partition && p.undoes:
+			h, rest = movedBackHeading, "at "+visible(e.To.Location)
 		case e.From.Partition == e.To.Partition:
-			h, rest = movedHeading, "from "+visible(e.From.Location)+" to "+visible(relative(o.Location, e.To.Location))
+			h, rest = movedHeading, "from "+visible(e.From.Location)
 		case e.Merged:
 			h, rest = mergedHeading, "which stays registered as "+e.To.Partition
 		case e.Keep:
@@ -92,7 +95,7 @@ func (p *page) edits(o runner.Outcome) {
 		}
 		byHeading[h] = append(byHeading[h], p.name(name)+p.aside(rest))
 	}
-	for _, h := range []heading{movedHeading, mergedHeading, respelledHeading, copiedHeading} {
+	for _, h := range []heading{movedHeading, movedBackHeading, mergedHeading, respelledHeading, copiedHeading} {
 		writeList(p, o, h, terminal.Green, byHeading[h], func(line string) string { return line })
 	}
 }

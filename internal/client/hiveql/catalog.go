@@ -13,7 +13,7 @@ const UseMetastore = "use --metastore, without --hiveserver or --output sql"
 // ChangedBySQL returns the table with the traits that it has when its changes go by SQL.
 func ChangedBySQL(table reconcile.Table) reconcile.Table {
 	table.Traits.Backend, table.Traits.Alternative = "SQL", UseMetastore
-	table.Traits.BlindToSpelling, table.Traits.OneWriteAtATime = true, true
+	table.Traits.BlindToSpelling, table.Traits.OneWriteAtATime, table.Traits.TableFormatOnly = true, true, true
 	table.Traits.DropDeletesData = hive.DropDeletesData(table.Type, table.Properties)
 	return table
 }

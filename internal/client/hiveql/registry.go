@@ -149,7 +149,7 @@ func (r *Registry) UnsafeMoves(moves []reconcile.Change, parameters map[string]m
 		name := move.Partition
 		if why := r.Unnameable(name); why != "" {
 			unsafe[name] = why + "; " + UseMetastore
-		} else if hive.Miscounts(parameters[name], move.Files, move.Bytes) {
+		} else if move.Listed() && hive.Miscounts(parameters[name], move.Files, move.Bytes) {
 			// Hive and Spark have no statement in common that removes them.
 			unsafe[name] = "SET LOCATION would keep statistics of other files, from which Hive answers count(*); " + UseMetastore
 		}

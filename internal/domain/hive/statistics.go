@@ -17,10 +17,10 @@ var statistics = []string{
 
 var statisticsPrefixes = []string{"spark.sql.statistics.", "impala_intermediate_stats"}
 
-// ForFiles returns a partition's parameters for a location with so many files and bytes, where 0 files may be unknown.
+// ForFiles returns a partition's parameters for a location with so many files and bytes.
 // Statistics stay only if they were taken of as many, since Hive answers count(*) from them.
 func ForFiles(parameters map[string]string, files int, bytes int64) map[string]string {
-	if files > 0 && counts(parameters, files, bytes) {
+	if counts(parameters, files, bytes) {
 		return parameters
 	}
 	kept := maps.Clone(parameters)
@@ -29,7 +29,7 @@ func ForFiles(parameters map[string]string, files int, bytes int64) map[string]s
 		return slices.Contains(statistics, name) || slices.ContainsFunc(statisticsPrefixes, hasPrefix)
 	})
 	// A site that gathers no statistics gets none.
-	if _, counted := parameters[numFiles]; counted && files > 0 {
+	if _, counted := parameters[numFiles]; counted {
 		kept[numFiles], kept[totalSize] = strconv.Itoa(files), strconv.FormatInt(bytes, 10)
 	}
 	return kept
@@ -37,7 +37,7 @@ func ForFiles(parameters map[string]string, files int, bytes int64) map[string]s
 
 // Miscounts reports whether Hive would answer count(*) from statistics of other files than these.
 func Miscounts(parameters map[string]string, files int, bytes int64) bool {
-	return files > 0 && strings.Contains(parameters[accurate], "true") && !counts(parameters, files, bytes)
+	return strings.Contains(parameters[accurate], "true") && !counts(parameters, files, bytes)
 }
 
 func counts(parameters map[string]string, files int, bytes int64) bool {

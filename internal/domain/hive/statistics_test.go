@@ -20,7 +20,7 @@ func TestStatisticsStayOnlyForTheFilesThatWereCounted(t *testing.T) {
 		"the same files": {counted, 1, 2, counted},
 		"more bytes":     {counted, 1, 10, parameters{"owner": "pay", "numFiles": "1", "totalSize": "10"}},
 		"more files":     {counted, 2, 2, parameters{"owner": "pay", "numFiles": "2", "totalSize": "2"}},
-		"unknown files":  {counted, 0, 0, parameters{"owner": "pay"}},
+		"no files":       {counted, 0, 0, parameters{"owner": "pay", "numFiles": "0", "totalSize": "0"}},
 		"rows alone":     {parameters{"numRows": "1"}, 1, 2, nil},
 		"no parameters":  {nil, 1, 2, nil},
 	} {

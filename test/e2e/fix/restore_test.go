@@ -54,7 +54,7 @@ func keepsOnlyTrueStatistics(t *testing.T, c *testcluster.Cluster) {
 	s := newEmptyScene(t, c)
 	s.moveToOtherRows()
 	before := s.stored("h=1").Parameters
-	s.fix(0)
+	report := s.save(s.fix(0, "--output", "json"))
 	if diff := cmp.Diff(before, s.stored("h=1").Parameters); diff != "" {
 		t.Errorf("the parameters of a partition whose files are the same (-want +got):\n%s", diff)
 	}
@@ -62,6 +62,10 @@ func keepsOnlyTrueStatistics(t *testing.T, c *testcluster.Cluster) {
 	// Hive 1.2 writes false and -1 for statistics that are not there.
 	if strings.Contains(got["COLUMN_STATS_ACCURATE"], "true") || got["numRows"] == "1" || got["totalSize"] != "10" || got["origin"] != "a" {
 		t.Errorf("at a location of another size, the partition has %v", got)
+	}
+	s.run(0, "undo", report)
+	if diff := cmp.Diff(before, s.stored("h=1").Parameters); diff != "" {
+		t.Errorf("the parameters after undo (-want +got):\n%s", diff)
 	}
 }
 
