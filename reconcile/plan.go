@@ -11,8 +11,6 @@ type plan struct {
 	declined []outcome
 	// fixes are, by name, the steps that Fix would propose.
 	fixes map[string]*step
-	// postponedAdds counts the new directories that there was no time to list.
-	postponedAdds int
 }
 
 type stepKind string

@@ -14,7 +14,9 @@ var editOrder = []stepKind{stepRename, stepHold, stepDrop, stepRelocate, stepAdd
 func (r *rules) stepsOf(edits []Edit, resolve func(Change) place) (steps []*step) {
 	restored := map[string]bool{}
 	for _, e := range edits {
-		restored[e.To.Location] = restored[e.To.Location] || e.kind() == stepAdd
+		if e.kind() == stepAdd {
+			restored[e.To.Location] = true
+		}
 	}
 	for _, e := range edits {
 		s := &step{kind: e.kind(), from: resolve(e.From), to: resolve(e.To), ordered: true, descriptor: e.To.Descriptor}

@@ -46,7 +46,7 @@ type planner struct {
 // decide makes the plan that the facts allow, and says which further facts could change it.
 func decide(r *rules, f *facts) (*plan, wanted) {
 	p := &planner{
-		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}, postponedAdds: f.postponedAdds},
+		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}},
 		owners: newOwners(f.registrations, f.match.unpairedNames()), obstacles: map[string]verdict{},
 	}
 	p.note(r.propertyFindings()...)

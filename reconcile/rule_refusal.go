@@ -115,11 +115,11 @@ func refuseMissingRoot(root string, registered int) error {
 }
 
 // refusePlan makes the tests that need the plan. The adds that were postponed count towards the limit.
-func (r *rules) refusePlan(p *plan) error {
+func (r *rules) refusePlan(p *plan, f *facts) error {
 	if err := refuseSteps(r.table, p.steps); err != nil || r.goal == amending {
 		return err
 	}
-	drops, adds := len(ofKind(p.steps, stepDrop)), len(ofKind(p.steps, stepAdd))+p.postponedAdds
+	drops, adds := len(ofKind(p.steps, stepDrop)), len(ofKind(p.steps, stepAdd))+f.postponedAdds
 	fixes, maxFix := len(ofKind(p.steps, stepRelocate, stepRename)), valueOr(r.options.MaxFix, DefaultMaxFix)
 	switch {
 	case fixes > maxFix:

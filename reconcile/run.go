@@ -100,7 +100,7 @@ func (q request) plan(ctx context.Context, r *reader) (report, error) {
 		return planned, err
 	}
 	planned.rules, planned.facts, planned.plan = r.rules, f, p
-	if err := r.rules.refusePlan(p); err != nil {
+	if err := r.rules.refusePlan(p, f); err != nil {
 		planned.plan = p.refused()
 		return planned, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -76,11 +75,9 @@ func catalogOf(job settings.Job) string {
 	return fmt.Sprint(c.Metastores, string(c.HiveServer), c.Glue, c.GlueCatalogID, c.ConfDirs)
 }
 
+// matches takes no globs for every table.
 func matches(globs []string, table string) bool {
-	return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool {
-		matched, _ := path.Match(glob, table) // the settings have refused bad patterns
-		return matched
-	})
+	return len(globs) == 0 || settings.MatchesAny(globs, table)
 }
 
 // Run implements Command.

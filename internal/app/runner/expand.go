@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -60,12 +59,11 @@ func Expand(ctx context.Context, lister connect.Lister, job settings.Job) Select
 }
 
 func excluded(job settings.Job, table string) bool {
-	return slices.ContainsFunc(job.Exclude, func(pattern string) bool { return matches(pattern, table) })
+	return settings.MatchesAny(job.Exclude, table)
 }
 
 func matches(pattern, name string) bool {
-	matched, _ := path.Match(pattern, name) // the settings have refused bad patterns
-	return matched
+	return settings.MatchesAny([]string{pattern}, name)
 }
 
 // names asks for each listing once, also if it fails.

@@ -41,6 +41,14 @@ func IsGlob(pattern string) bool {
 	return strings.ContainsAny(pattern, globSigns)
 }
 
+// MatchesAny reports whether a name fits one of the globs. The name itself is never taken for one.
+func MatchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matched, _ := path.Match(glob, name) // parseTable has refused bad patterns
+		return matched
+	})
+}
+
 // parseTable also takes the `db`.`table` that is copied from SQL.
 func parseTable(text string) (string, error) {
 	pattern := strings.ToLower(strings.ReplaceAll(text, "`", ""))
