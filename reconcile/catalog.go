@@ -102,6 +102,11 @@ type CatalogTraits struct {
 	OneWriteAtATime bool
 	// TableFormatOnly says that Add cannot store a Descriptor.
 	TableFormatOnly bool
+	// DescribesFormatOnly says that a Descriptor tells the format of a partition's files, and is too little to restore it.
+	DescribesFormatOnly bool
+	// PlainNumbers says that a whole number must be registered with no padding:
+	// filters would miss h=02, as Hive 4's do, or Add would store h=2 anyway.
+	PlainNumbers bool
 	// DotIsWildcard says that in the values of PartitionNames a dot stands for any character, or else for itself.
 	DotIsWildcard bool
 	// LargestBatch is the most partitions that one Add may carry; 0 is no limit.
@@ -131,6 +136,11 @@ type Table struct {
 	Keys            []Key
 	Properties      map[string]string
 	SerdeProperties map[string]string
+	// Serde is the class that reads a row. Columns are those of the files, without the keys.
+	Serde   string
+	Columns []Column
+	// Buckets is 0 for a table that is not bucketed.
+	Buckets int32
 	// Created is any text that changes when the table is dropped and created again.
 	Created string
 	Owner   string

@@ -92,7 +92,7 @@ func (r *reader) lookAtCatalog(ctx context.Context, e *examination) error {
 func (r *reader) describe(ctx context.Context, e *examination) (err error) {
 	describer, able := r.catalog.(Describer)
 	steps := filtered(e.allowed, func(s *step) bool { return s.kind == stepRename || s.kind == stepDrop && !s.ordered })
-	if able && len(steps) > 0 {
+	if able && len(steps) > 0 && !e.traits.DescribesFormatOnly {
 		e.descriptors, err = describer.Descriptors(ctx, r.table, stepNames(steps))
 	}
 	return err

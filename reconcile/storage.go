@@ -41,6 +41,14 @@ type ContentsWalker interface {
 	WalkContents(ctx context.Context, directories []string, visit Visitor) error
 }
 
+// FileReader is a Storage that can read a part of a file.
+type FileReader interface {
+	// ReadRange returns up to length bytes from the offset, fewer only at the end of the file, and the file's present size.
+	// It fails rather than return what readers would not get, such as ciphertext. The error wraps
+	// ErrUnavailable if the other files of that file system would fail too.
+	ReadRange(ctx context.Context, location string, offset int64, length int) (data []byte, size int64, err error)
+}
+
 // TraitsTeller is a Storage that differs from HDFS.
 type TraitsTeller interface {
 	// Traits describes the file system of a location, without I/O.
