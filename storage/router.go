@@ -60,6 +60,19 @@ func (r Router) CreateEmpty(ctx context.Context, location string) error {
 	return adapter.CreateEmpty(ctx, location)
 }
 
+// ReadRange implements reconcile.FileReader. It fails with errors.ErrUnsupported if the adapter is not one.
+func (r Router) ReadRange(ctx context.Context, location string, offset int64, length int) ([]byte, int64, error) {
+	adapter, err := r.adapter(location)
+	if err != nil {
+		return nil, 0, err
+	}
+	reader, ok := adapter.(reconcile.FileReader)
+	if !ok {
+		return nil, 0, fmt.Errorf("%s: reading a file: %w", location, errors.ErrUnsupported)
+	}
+	return reader.ReadRange(ctx, location, offset, length)
+}
+
 // Traits implements reconcile.TraitsTeller.
 func (r Router) Traits(location string) reconcile.StorageTraits {
 	if teller, ok := r[schemeOf(location)].(reconcile.TraitsTeller); ok {

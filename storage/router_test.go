@@ -46,6 +46,10 @@ func (bucket) WalkContents(ctx context.Context, directories []string, visit reco
 	return errors.Join(named("contents").Walk(ctx, directories, visit), reconcile.ErrOpenFilesUnknown)
 }
 
+func (bucket) ReadRange(_ context.Context, location string, offset int64, length int) ([]byte, int64, error) {
+	return []byte(location)[offset:][:length], int64(len(location)), nil
+}
+
 var router = storage.Router{"": named("default"), "hdfs": named("hdfs"), "s3": bucket{"s3"}, "down": named("down")}
 
 func TestEachCallGoesToTheSchemesAdapter(t *testing.T) {
@@ -62,10 +66,20 @@ func TestEachCallGoesToTheSchemesAdapter(t *testing.T) {
 	}
 }
 
+func TestOnlyAFileReaderIsAskedToRead(t *testing.T) {
+	if data, size, err := router.ReadRange(t.Context(), "s3://b/t", 5, 2); string(data) != "b/" || size != 8 || err != nil {
+		t.Errorf("got %q, %d, %v", data, size, err)
+	}
+	if _, _, err := router.ReadRange(t.Context(), "hdfs://ns/t", 0, 1); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestUnknownSchemeIsUnsupportedAndNotMissing(t *testing.T) {
 	_, canonicalErr := router.Canonical("gs://b/t")
 	_, statErr := router.Stat(t.Context(), "gs://b/t")
-	for _, err := range []error{canonicalErr, statErr, router.CreateEmpty(t.Context(), "gs://b/t")} {
+	_, _, readErr := router.ReadRange(t.Context(), "gs://b/t", 0, 1)
+	for _, err := range []error{canonicalErr, statErr, readErr, router.CreateEmpty(t.Context(), "gs://b/t")} {
 		if !errors.Is(err, reconcile.ErrUnsupportedStorage) || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "gs: only down, hdfs, s3 can") {
 			t.Errorf("got %v", err)
 		}

@@ -3,6 +3,7 @@
 package memory
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ import (
 // FileSystem begins every location of a Storage.
 const FileSystem = "mem://fs"
 
-// Storage is a tree of names, sizes and times.
+// Storage is a tree of files and directories.
 type Storage struct {
 	// Now stamps what CreateEmpty makes.
 	Now func() time.Time
@@ -33,6 +34,8 @@ type node struct {
 	// children is nil in a file.
 	children map[string]*node
 	size     int64
+	// content is nil in a file that has only a size.
+	content  []byte
 	modified time.Time
 	locked   bool
 }
@@ -48,9 +51,15 @@ func segments(location string) []string {
 	return strings.FieldsFunc(pathOf(location), func(r rune) bool { return r == '/' })
 }
 
-// Write makes a file and its parents. A directory is as old as the newest thing in it.
+// Write makes a file of that many '1' bytes, and its parents. A directory is as old as the newest thing in it.
 func (s *Storage) Write(location string, size int64, modified time.Time) {
-	s.put(location, modified, func(n *node) { n.children, n.size, n.modified = nil, size, modified })
+	s.put(location, modified, func(n *node) { *n = node{size: size, modified: modified} })
+}
+
+// WriteFile is Write for a file with the given content.
+func (s *Storage) WriteFile(location string, content []byte, modified time.Time) {
+	file := node{size: int64(len(content)), content: bytes.Clone(content), modified: modified}
+	s.put(location, modified, func(n *node) { *n = file })
 }
 
 // Mkdir makes a directory and its parents.
@@ -63,7 +72,7 @@ func (s *Storage) SetModified(location string, modified time.Time) {
 	s.put(location, time.Time{}, func(n *node) { n.modified = modified })
 }
 
-// Lock forbids looking into a directory.
+// Lock forbids looking into a directory, or reading a file.
 func (s *Storage) Lock(location string) {
 	s.put(location, time.Time{}, func(n *node) { n.locked = true })
 }
@@ -195,6 +204,29 @@ func (s *Storage) Stat(ctx context.Context, location string) (reconcile.Entry, e
 		return reconcile.Entry{}, err
 	}
 	return n.entry(path.Base(location)), nil
+}
+
+// ReadRange implements reconcile.FileReader.
+func (s *Storage) ReadRange(ctx context.Context, location string, offset int64, length int) ([]byte, int64, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n, err := s.find(location)
+	switch err = errors.Join(ctx.Err(), err); {
+	case err != nil:
+		return nil, 0, err
+	case offset < 0 || length < 0:
+		return nil, 0, fmt.Errorf("%s: a negative offset or length: %w", location, fs.ErrInvalid)
+	case n.locked:
+		return nil, 0, fmt.Errorf("%s: %w", location, fs.ErrPermission)
+	case n.children != nil:
+		return nil, 0, errors.New(location + " is a directory")
+	}
+	start := min(offset, n.size)
+	end := start + min(int64(length), n.size-start)
+	if n.content == nil {
+		return bytes.Repeat([]byte{'1'}, int(end-start)), n.size, nil
+	}
+	return bytes.Clone(n.content[start:end]), n.size, nil
 }
 
 // CreateEmpty implements reconcile.Storage.
