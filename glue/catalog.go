@@ -100,8 +100,9 @@ func (c *Catalog) Table(ctx context.Context, name string) (reconcile.Table, erro
 	}
 	h.storage = cmp.Or(stored.StorageDescriptor, &types.StorageDescriptor{})
 	table.Location, table.InputFormat = aws.ToString(h.storage.Location), aws.ToString(h.storage.InputFormat)
-	if h.storage.SerdeInfo != nil {
-		table.SerdeProperties = h.storage.SerdeInfo.Parameters
+	table.Columns, table.Buckets = columnsOf(h.storage), max(h.storage.NumberOfBuckets, 0)
+	if serde := h.storage.SerdeInfo; serde != nil {
+		table.Serde, table.SerdeProperties = aws.ToString(serde.SerializationLibrary), serde.Parameters
 	}
 	table.Handle = h
 	return table, nil

@@ -34,18 +34,23 @@ func descriptorOf(p types.Partition) reconcile.Descriptor {
 		InputFormat: aws.ToString(sd.InputFormat), OutputFormat: aws.ToString(sd.OutputFormat),
 		StorageProperties: sd.Parameters, Parameters: p.Parameters,
 		Compressed: sd.Compressed, Subdirectories: sd.StoredAsSubDirectories, Buckets: sd.NumberOfBuckets, BucketedBy: sd.BucketColumns,
+		Columns: columnsOf(sd),
 	}
 	if sd.SerdeInfo != nil {
 		d.Serde, d.SerdeProperties = aws.ToString(sd.SerdeInfo.SerializationLibrary), sd.SerdeInfo.Parameters
-	}
-	for _, c := range sd.Columns {
-		column := reconcile.Column{Name: aws.ToString(c.Name), Type: aws.ToString(c.Type), Comment: aws.ToString(c.Comment)}
-		d.Columns = append(d.Columns, column)
 	}
 	for _, order := range sd.SortColumns {
 		d.SortedBy = append(d.SortedBy, reconcile.SortColumn{Name: aws.ToString(order.Column), Descending: order.SortOrder == 0})
 	}
 	return d
+}
+
+func columnsOf(sd *types.StorageDescriptor) (columns []reconcile.Column) {
+	for _, c := range sd.Columns {
+		column := reconcile.Column{Name: aws.ToString(c.Name), Type: aws.ToString(c.Type), Comment: aws.ToString(c.Comment)}
+		columns = append(columns, column)
+	}
+	return columns
 }
 
 // storageOf is the inverse of descriptorOf.

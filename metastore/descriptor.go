@@ -57,17 +57,22 @@ func descriptorOf(p *hms.Partition) reconcile.Descriptor {
 	d := reconcile.Descriptor{
 		InputFormat: sd.InputFormat, OutputFormat: sd.OutputFormat, StorageProperties: sd.Parameters, Parameters: p.Parameters,
 		Compressed: sd.Compressed, Subdirectories: sd.GetStoredAsSubDirectories(), Buckets: sd.NumBuckets, BucketedBy: sd.BucketCols,
+		Columns: columnsOf(sd),
 	}
 	if sd.SerdeInfo != nil {
 		d.Serde, d.SerdeProperties = sd.SerdeInfo.SerializationLib, sd.SerdeInfo.Parameters
-	}
-	for _, column := range sd.Cols {
-		d.Columns = append(d.Columns, reconcile.Column{Name: column.Name, Type: column.Type, Comment: column.Comment})
 	}
 	for _, order := range sd.SortCols {
 		d.SortedBy = append(d.SortedBy, reconcile.SortColumn{Name: order.Col, Descending: order.Order == 0})
 	}
 	return d
+}
+
+func columnsOf(sd *hms.StorageDescriptor) (columns []reconcile.Column) {
+	for _, column := range sd.Cols {
+		columns = append(columns, reconcile.Column{Name: column.Name, Type: column.Type, Comment: column.Comment})
+	}
+	return columns
 }
 
 // storageOf is the inverse of descriptorOf.

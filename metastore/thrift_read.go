@@ -94,8 +94,9 @@ func convertTable(name string, source *hms.Table) reconcile.Table {
 	}
 	if storage := source.Sd; storage != nil {
 		table.Location, table.InputFormat = storage.Location, storage.InputFormat
+		table.Columns, table.Buckets = columnsOf(storage), max(storage.NumBuckets, 0)
 		if storage.SerdeInfo != nil {
-			table.SerdeProperties = storage.SerdeInfo.Parameters
+			table.Serde, table.SerdeProperties = storage.SerdeInfo.SerializationLib, storage.SerdeInfo.Parameters
 		}
 	}
 	return table

@@ -66,12 +66,19 @@ func columns(definitions []string) (columns []types.Column) {
 	return columns
 }
 
-func storageOf(table testcluster.Table, location string) *types.StorageDescriptor {
-	return &types.StorageDescriptor{
-		Location: &location, Columns: columns(table.Columns),
-		InputFormat: new(cmp.Or(table.Format.Input, testcluster.Text.Input)), OutputFormat: new(cmp.Or(table.Format.Output, testcluster.Text.Output)),
-		SerdeInfo: &types.SerDeInfo{SerializationLibrary: new(cmp.Or(table.Format.Serde, testcluster.Text.Serde)), Parameters: table.SerdeParameters},
+func storageOf(table testcluster.Table, p testcluster.Partition) *types.StorageDescriptor {
+	format := p.Format.Or(table.Format).Or(testcluster.Text)
+	if p.SerdeParameters == nil {
+		p.SerdeParameters = table.SerdeParameters
 	}
+	sd := &types.StorageDescriptor{
+		Location: &p.Location, Columns: columns(table.Columns), InputFormat: &format.Input, OutputFormat: &format.Output,
+		SerdeInfo: &types.SerDeInfo{SerializationLibrary: &format.Serde, Parameters: p.SerdeParameters},
+	}
+	if table.Buckets > 0 {
+		sd.NumberOfBuckets, sd.BucketColumns = int32(table.Buckets), []string{"id"}
+	}
+	return sd
 }
 
 // CreateTable creates the table, and returns it with the defaults filled in. It has no default for the location.
@@ -86,7 +93,7 @@ func (g *Glue) CreateTable(t testcluster.T, table testcluster.Table) testcluster
 	}
 	_, err := g.Client().CreateTable(context.Background(), &glue.CreateTableInput{DatabaseName: &table.DB, TableInput: &types.TableInput{
 		Name: &table.Name, TableType: &table.Type, Parameters: table.Properties,
-		PartitionKeys: columns(table.Keys), StorageDescriptor: storageOf(table, table.Location),
+		PartitionKeys: columns(table.Keys), StorageDescriptor: storageOf(table, testcluster.Partition{Location: table.Location}),
 	}})
 	must(t, err)
 	return table
@@ -106,7 +113,7 @@ func (g *Glue) AddPartitions(t testcluster.T, table testcluster.Table, partition
 		input := &glue.BatchCreatePartitionInput{DatabaseName: &table.DB, TableName: &table.Name}
 		for _, p := range batch {
 			input.PartitionInputList = append(input.PartitionInputList,
-				types.PartitionInput{Values: p.Values, StorageDescriptor: storageOf(table, p.Location), Parameters: p.Parameters})
+				types.PartitionInput{Values: p.Values, StorageDescriptor: storageOf(table, p), Parameters: p.Parameters})
 		}
 		reply, err := g.Client().BatchCreatePartition(context.Background(), input)
 		must(t, err)

@@ -21,6 +21,11 @@ const (
 // A Format is how a table's files are read and written.
 type Format struct{ Input, Output, Serde string }
 
+// Or takes the parts that are not set from another format.
+func (f Format) Or(other Format) Format {
+	return Format{cmp.Or(f.Input, other.Input), cmp.Or(f.Output, other.Output), cmp.Or(f.Serde, other.Serde)}
+}
+
 // The usual formats.
 var (
 	Text = Format{
@@ -46,6 +51,7 @@ type Table struct {
 	Properties      map[string]string
 	SerdeParameters map[string]string
 	Format          Format // each part defaults to Text's
+	Buckets         int    // by the column id; 0 is none
 	Location        string // default: below the database's
 }
 
@@ -58,6 +64,10 @@ type Partition struct {
 	Values     []string
 	Location   string
 	Parameters map[string]string
+
+	// AddPartitions gives it these in place of its table's, where they are set. Partitions leaves them out.
+	Format          Format
+	SerdeParameters map[string]string
 }
 
 // Database creates a database with a name of its own. It and its files are removed when the test ends.
@@ -116,9 +126,10 @@ func (c *Cluster) CreateTable(t T, table Table) Table {
 func (t Table) Thrift() *hms.Table {
 	sd := hms.NewStorageDescriptor()
 	sd.Cols, sd.Location, sd.NumBuckets = fields(t.Columns), t.Location, -1
-	sd.InputFormat, sd.OutputFormat = cmp.Or(t.Format.Input, Text.Input), cmp.Or(t.Format.Output, Text.Output)
-	sd.SerdeInfo = hms.NewSerDeInfo()
-	sd.SerdeInfo.SerializationLib, sd.SerdeInfo.Parameters = cmp.Or(t.Format.Serde, Text.Serde), t.SerdeParameters
+	setFormat(sd, t.Format.Or(Text), t.SerdeParameters)
+	if t.Buckets > 0 {
+		sd.NumBuckets, sd.BucketCols = int32(t.Buckets), []string{"id"}
+	}
 
 	table := hms.NewTable()
 	table.DbName, table.TableName, table.TableType, table.Owner = t.DB, t.Name, t.Type, User
@@ -131,6 +142,11 @@ func (t Table) Thrift() *hms.Table {
 	}
 	maps.Copy(table.Parameters, t.Properties)
 	return table
+}
+
+func setFormat(sd *hms.StorageDescriptor, format Format, serdeParameters map[string]string) {
+	sd.InputFormat, sd.OutputFormat, sd.SerdeInfo = format.Input, format.Output, hms.NewSerDeInfo()
+	sd.SerdeInfo.SerializationLib, sd.SerdeInfo.Parameters = format.Serde, serdeParameters
 }
 
 func fields(definitions []string) []*hms.FieldSchema {
@@ -178,6 +194,10 @@ func (c *Cluster) AddPartitions(t T, table Table, partitions []Partition) {
 		for _, p := range batch {
 			sd, added := *stored.Sd, hms.NewPartition()
 			sd.Location = p.Location
+			if p.SerdeParameters == nil {
+				p.SerdeParameters = sd.SerdeInfo.Parameters
+			}
+			setFormat(&sd, p.Format.Or(Format{sd.InputFormat, sd.OutputFormat, sd.SerdeInfo.SerializationLib}), p.SerdeParameters)
 			added.DbName, added.TableName, added.Values, added.Sd, added.Parameters = stored.DbName, stored.TableName, p.Values, &sd, p.Parameters
 			request.Parts = append(request.Parts, added)
 		}
@@ -218,7 +238,9 @@ func (c *Cluster) Partitions(t T, table Table) (partitions []Partition) {
 	c.WithMetastore(t, func(ctx context.Context, client *MetastoreClient) error {
 		stored, err := client.GetPartitions(ctx, table.DB, table.Name, -1)
 		for _, p := range stored {
-			partitions = append(partitions, Partition{partitionName(keys, p.Values), p.Values, p.Sd.Location, p.Parameters})
+			partitions = append(partitions, Partition{
+				Name: partitionName(keys, p.Values), Values: p.Values, Location: p.Sd.Location, Parameters: p.Parameters,
+			})
 		}
 		return err
 	})
