@@ -24,13 +24,20 @@ linters:
     depguard:
       rules:
         below-the-core:
-          files: ["${config-path}/internal/domain/**", "!$test"]
+          files: ["${config-path}/internal/domain/**", "!${config-path}/internal/domain/fileformat/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
             - golang.org/x/text
             - golang.org/x/time
             - github.com/hivereconcile/hive-reconcile/internal/domain
+        fileformat:
+          files: ["${config-path}/internal/domain/fileformat/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/apache/thrift/lib/go/thrift # Parquet's footer
+            - google.golang.org/protobuf/encoding/protowire # ORC's postscript
         no-io-below-the-core:
           files: ["${config-path}/internal/domain/**", "!$test"]
           deny:
@@ -86,7 +93,7 @@ linters:
           deny:
             - {pkg: github.com/hivereconcile/hive-reconcile/glue, desc: the adapters do not know each other}
         thrift:
-          files: ["!${config-path}/metastore/**", "!${config-path}/test/**", "!${config-path}/tools/**", "!$test"]
+          files: ["!${config-path}/metastore/**", "!${config-path}/internal/domain/fileformat/**", "!${config-path}/test/**", "!${config-path}/tools/**", "!$test"]
           deny:
             - {pkg: github.com/apache/thrift, desc: Thrift types stay inside metastore/}
             - {pkg: github.com/beltran/gohive, desc: Thrift types stay inside metastore/}
