@@ -33,11 +33,7 @@ func TestConformance(t *testing.T) {
 		},
 		Exists: func(t *testing.T, location string) bool { return b.Exists(t, location) },
 		CreateTable: func(t *testing.T, table reconcile.Table) string {
-			keys := make([]string, len(table.Keys))
-			for i, key := range table.Keys {
-				keys[i] = key.Name + " " + key.Type
-			}
-			return server.CreateTable(t, testcluster.Table{Keys: keys, Type: table.Type, Location: table.Location, Properties: table.Properties}).String()
+			return server.CreateTable(t, conformance.TableOf(table)).String()
 		},
 		DropTable: func(t *testing.T, name string) {
 			database, table, _ := strings.Cut(name, ".")

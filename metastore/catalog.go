@@ -42,7 +42,7 @@ type reader interface {
 	table(ctx context.Context, database, name string) (reconcile.Table, error)
 	partitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error)
 	locations(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error)
-	parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error)
+	descriptors(ctx context.Context, table reconcile.Table, names []string) (map[string]reconcile.Descriptor, error)
 	databases(ctx context.Context) ([]string, error)
 	tables(ctx context.Context, database string) ([]string, error)
 }

@@ -8,13 +8,16 @@ import (
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// Descriptors implements reconcile.Describer. HiveServer2 alone describes nothing.
+// Descriptors implements reconcile.Describer. HiveServer2 alone tells only the format and the parameters,
+// of which Spark shows only Hive's statistics for certain.
 func (c *Catalog) Descriptors(ctx context.Context, table reconcile.Table, names []string) (map[string]reconcile.Descriptor, error) {
-	thrift, able := c.reader.(*thriftCatalog)
-	if !able {
-		return nil, nil
-	}
-	stored, err := thrift.partitions(ctx, table, names)
+	return c.reader.descriptors(ctx, table, names)
+}
+
+func (c *thriftCatalog) descriptors(
+	ctx context.Context, table reconcile.Table, names []string,
+) (map[string]reconcile.Descriptor, error) {
+	stored, err := c.partitions(ctx, table, names)
 	descriptors := make(map[string]reconcile.Descriptor, len(stored))
 	for name, p := range stored {
 		if p.Sd != nil {
@@ -22,34 +25,6 @@ func (c *Catalog) Descriptors(ctx context.Context, table reconcile.Table, names 
 		}
 	}
 	return descriptors, err
-}
-
-// Parameters maps each of the names that is registered to its parameters. Spark shows only those of Hive's statistics for certain.
-func (c *Catalog) Parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error) {
-	return c.reader.parameters(ctx, table, names)
-}
-
-func (c *thriftCatalog) parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error) {
-	stored, err := c.partitions(ctx, table, names)
-	parameters := make(map[string]map[string]string, len(stored))
-	for name, p := range stored {
-		parameters[name] = p.Parameters
-	}
-	return parameters, err
-}
-
-func (c *sqlCatalog) parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error) {
-	parameters := map[string]map[string]string{}
-	for _, name := range names {
-		d, err := c.describePartition(ctx, table, name)
-		if err != nil {
-			return nil, readError(table.Name, err)
-		}
-		if d != nil {
-			parameters[name] = d.partitionParameters()
-		}
-	}
-	return parameters, nil
 }
 
 func descriptorOf(p *hms.Partition) reconcile.Descriptor {

@@ -117,11 +117,11 @@ func (c *sqlCatalog) relocate(ctx context.Context, table reconcile.Table, moves 
 	if err != nil {
 		return notSent{err}
 	}
-	parameters, err := c.names.parameters(ctx, table, names)
+	descriptors, err := c.names.descriptors(ctx, table, names)
 	if err != nil {
 		return notSent{err}
 	}
-	unsafe := registered.UnsafeMoves(slices.Collect(maps.Values(moves)), parameters)
+	unsafe := registered.UnsafeMoves(slices.Collect(maps.Values(moves)), descriptors)
 	rejections := reconcile.Rejections{}
 	for _, name := range names {
 		if !registered.Has(name) {

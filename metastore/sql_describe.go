@@ -18,12 +18,16 @@ const (
 	storageSection   = "# Storage Information"
 )
 
+// providerProperty marks one of Spark's data source tables.
+const providerProperty = "spark.sql.sources.provider"
+
 // hivePadding is the width to which Hive fills a cell with blanks.
 const hivePadding = 20
 
 // description is the result of DESCRIBE FORMATTED, which is laid out for people.
 type description struct {
-	keys []reconcile.Key
+	columns []reconcile.Column
+	keys    []reconcile.Key
 	// fields holds each section's values by label.
 	fields map[string]map[string]string
 	// lists holds Hive's indented lists of pairs by label.
@@ -38,7 +42,7 @@ func parseDescription(rows [][]string) *description {
 	for i, row := range rows {
 		var cells [3]string
 		copy(cells[:], row)
-		label := strings.TrimSpace(cells[0])
+		label, dataType := strings.TrimSpace(cells[0]), strings.TrimSpace(cells[1])
 		if label == "Location:" && section != keySection && section != "" && cells[1] != "" && (cells[2] != "" || !followLocation(rows[i+1:])) {
 			d.damaged = true
 		}
@@ -49,11 +53,12 @@ func parseDescription(rows [][]string) *description {
 		case label == "" && last != "" && cells[1] != "":
 			setFirst(d.lists, last, strings.TrimSpace(cells[1]), unescapeJava(unpad(cells[2])))
 		case label == "":
-		case section == keySection:
+		case (section == "" || section == keySection) && dataType == "":
 			// A comment of several lines spills into rows that have no type.
-			if dataType := strings.TrimSpace(cells[1]); dataType != "" {
-				d.keys = append(d.keys, reconcile.Key{Name: strings.ToLower(label), Type: dataType})
-			}
+		case section == "":
+			d.columns = append(d.columns, reconcile.Column{Name: strings.ToLower(label), Type: dataType})
+		case section == keySection:
+			d.keys = append(d.keys, reconcile.Key{Name: strings.ToLower(label), Type: dataType})
 		default:
 			last = label
 			if strings.HasSuffix(label, ":") {
@@ -111,7 +116,7 @@ func (d *description) addProperties(rows [][]string) {
 	}
 	details := d.fields[tableSection]
 	if provider := details["Provider"]; provider != "" && !strings.EqualFold(provider, "hive") {
-		properties["spark.sql.sources.provider"] = provider
+		properties[providerProperty] = provider
 		if strings.EqualFold(details["Partition Provider"], "catalog") {
 			properties["spark.sql.partitionProvider"] = "catalog"
 		}
@@ -147,14 +152,18 @@ var sparkTypes = map[string]string{"MANAGED": "MANAGED_TABLE", "EXTERNAL": "EXTE
 
 // table leaves out the location.
 func (d *description) table(name string) reconcile.Table {
-	details := d.fields[tableSection]
+	details, properties := d.fields[tableSection], d.lists["Table Parameters:"]
+	format := d.format(tableSection, properties)
 	return reconcile.Table{
 		Name:            name,
 		Type:            cmp.Or(details["Table Type:"], sparkTypes[details["Type"]], details["Type"]),
-		InputFormat:     cmp.Or(d.fields[storageSection]["InputFormat:"], details["InputFormat"]),
+		InputFormat:     format.InputFormat,
 		Keys:            d.keys,
-		Properties:      d.lists["Table Parameters:"],
-		SerdeProperties: d.lists["Storage Desc Params:"],
+		Properties:      properties,
+		SerdeProperties: format.SerdeProperties,
+		Serde:           format.Serde,
+		Columns:         format.Columns,
+		Buckets:         format.Buckets,
 		Created:         cmp.Or(details["CreateTime:"], details["Created Time"]),
 		Owner:           cmp.Or(details["Owner:"], details["Owner"]),
 		Traits:          reconcile.CatalogTraits{DearLookups: true},

@@ -25,7 +25,8 @@ func rowsOf(text string, padded bool) (rows [][]string) {
 }
 
 const hiveDescription = `# col_name|data_type|comment
-id|int|
+id|int|a number,
+or none
 
 # Partition Information
 # col_name|data_type|comment
@@ -43,7 +44,9 @@ Table Parameters:
 |note|\u6771\uD83D\uDE00\n\"a\\b\"
 
 # Storage Information
+SerDe Library:|a.LazySimpleSerDe
 InputFormat:|a.TextInputFormat
+Num Buckets:|-1
 Storage Desc Params:
 |path|/elsewhere`
 
@@ -54,6 +57,7 @@ func TestHivesDescription(t *testing.T) {
 		Keys:            []reconcile.Key{{Name: "dt", Type: "string"}, {Name: "price", Type: "decimal(4,1)"}},
 		Properties:      map[string]string{"EXTERNAL": "TRUE", "sink.partition-commit.policy.kind": "metastore,success-file", "note": "東😀\n\"a\\b\""},
 		SerdeProperties: map[string]string{"path": "/elsewhere"},
+		Serde:           "a.LazySimpleSerDe", Columns: []reconcile.Column{{Name: "id", Type: "int"}},
 	}
 	if diff := cmp.Diff(want, d.table("db.t")); diff != "" || !d.listsProperties() {
 		t.Error(diff)
@@ -99,8 +103,22 @@ Partition Provider|Catalog|`, false))
 		Name: "db.t", Type: "MANAGED_TABLE", InputFormat: "a.ParquetInputFormat", Created: "Sat Aug 29 02:00:00 UTC 2020", Traits: reconcile.CatalogTraits{DearLookups: true},
 		Keys:       []reconcile.Key{{Name: "dt", Type: "string"}},
 		Properties: map[string]string{"a": "1, b=2", "spark.sql.sources.provider": "parquet", "spark.sql.partitionProvider": "catalog"},
+		Columns:    []reconcile.Column{{Name: "id", Type: "int"}},
 	}
 	if diff := cmp.Diff(want, d.table("db.t")); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestSparksSerdeProperties(t *testing.T) {
+	for cell, want := range map[string]map[string]string{
+		"":   nil,
+		"[]": nil,
+		"[field.delim=,, quote=], empty=, blank= ]": {"field.delim": ",", "quote": "]", "empty": "", "blank": " "},
+		"[field.delim==, line.delim=\n, null=]":     {"field.delim": "=", "line.delim": "\n", "null": ""},
+	} {
+		if diff := cmp.Diff(want, sparkProperties(cell)); diff != "" {
+			t.Errorf("%q: %s", cell, diff)
+		}
 	}
 }

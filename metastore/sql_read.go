@@ -74,7 +74,7 @@ func (c *sqlCatalog) table(ctx context.Context, database, name string) (reconcil
 		description.addProperties(rows)
 	}
 	table := description.table(name)
-	table.Traits = reconcile.CatalogTraits{DearLookups: true, BlindToSpelling: true}
+	table.Traits = reconcile.CatalogTraits{DearLookups: true, BlindToSpelling: true, DescribesFormatOnly: true}
 	if table.Location, err = c.plainLocation(ctx, description, tableSection); err != nil {
 		return reconcile.Table{}, err
 	}

@@ -86,7 +86,7 @@ func convertTable(name string, source *hms.Table) reconcile.Table {
 		Properties: source.Parameters,
 		Created:    fmt.Sprintf("%d/%d", source.CreateTime, source.GetID()),
 		Owner:      source.Owner,
-		Traits:     reconcile.CatalogTraits{DotIsWildcard: true},
+		Traits:     reconcile.CatalogTraits{DotIsWildcard: true, PlainNumbers: fromHive4(source)},
 		Handle:     source,
 	}
 	for _, key := range source.PartitionKeys {
@@ -101,6 +101,10 @@ func convertTable(name string, source *hms.Table) reconcile.Table {
 	}
 	return table
 }
+
+// fromHive4 goes by the table's id, which no release before 4 sends. A vendor's "3.1" that sends it has some of
+// Hive 4's code and may have its filters, so it counts too: the version that a server states would not tell.
+func fromHive4(table *hms.Table) bool { return table.IsSetID() }
 
 func (c *thriftCatalog) partitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error) {
 	database, name := splitName(table)

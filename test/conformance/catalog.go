@@ -10,6 +10,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
+	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
 var hourly = []reconcile.Key{{Name: "dt", Type: "string"}, {Name: "hour", Type: "string"}}
@@ -30,6 +31,11 @@ func Catalog(t *testing.T, catalog reconcile.Catalog, fixture Fixture) {
 	t.Run("odd values", s.oddValues)
 	t.Run("drop", s.drop)
 	t.Run("cancel", s.cancel)
+	t.Run("format", s.format)
+	t.Run("a padded number", s.paddedNumber)
+	if describer, ok := catalog.(reconcile.Describer); ok {
+		t.Run("descriptors", func(t *testing.T) { s.descriptors(t, describer) })
+	}
 	if reporter, ok := catalog.(reconcile.DropReporter); ok {
 		t.Run("drop and report", func(t *testing.T) { s.dropAndReport(t, reporter) })
 	}
@@ -37,6 +43,21 @@ func Catalog(t *testing.T, catalog reconcile.Catalog, fixture Fixture) {
 		t.Run("relocate", func(t *testing.T) { s.relocate(t, editor) })
 		t.Run("copy", func(t *testing.T) { s.copy(t, editor) })
 	}
+}
+
+// TableOf is the definition as the servers' fixtures take it.
+func TableOf(table reconcile.Table) testcluster.Table {
+	created := testcluster.Table{
+		Type: table.Type, Location: table.Location, Properties: table.Properties, Buckets: int(table.Buckets),
+		Format: testcluster.Format{Input: table.InputFormat, Serde: table.Serde}, SerdeParameters: table.SerdeProperties,
+	}
+	for _, key := range table.Keys {
+		created.Keys = append(created.Keys, key.Name+" "+key.Type)
+	}
+	for _, column := range table.Columns {
+		created.Columns = append(created.Columns, column.Name+" "+column.Type)
+	}
+	return created
 }
 
 func (s catalogSuite) create(t *testing.T, definition reconcile.Table) reconcile.Table {
@@ -102,6 +123,71 @@ func (s catalogSuite) table(t *testing.T) {
 	if got.Created == "" || again.Created != got.Created {
 		t.Errorf("Created was %q, then %q", got.Created, again.Created)
 	}
+}
+
+// delimited defines a text table with so many buckets.
+func (s catalogSuite) delimited(t *testing.T, buckets int32) reconcile.Table {
+	return reconcile.Table{
+		Type: "EXTERNAL_TABLE", Location: s.TempDir(t), Keys: hourly, Buckets: buckets,
+		InputFormat: testcluster.Text.Input, Serde: testcluster.Text.Serde,
+		SerdeProperties: map[string]string{"field.delim": ",", "escape.delim": `\`, "mapkey.delim": "\t"},
+		Columns: []reconcile.Column{
+			{Name: "id", Type: "int"}, {Name: "price", Type: "decimal(4,1)"}, {Name: "at", Type: "struct<x:int,y:string>"},
+		},
+	}
+}
+
+func formatOf(table reconcile.Table) reconcile.Descriptor {
+	return reconcile.Descriptor{
+		InputFormat: table.InputFormat, Serde: table.Serde, SerdeProperties: table.SerdeProperties,
+		Columns: table.Columns, Buckets: table.Buckets,
+	}
+}
+
+func (s catalogSuite) format(t *testing.T) {
+	for _, buckets := range []int32{0, 4} {
+		want := s.delimited(t, buckets)
+		same(t, "format", formatOf(s.create(t, want)), formatOf(want))
+	}
+}
+
+func (s catalogSuite) descriptors(t *testing.T, describer reconcile.Describer) {
+	for _, buckets := range []int32{0, 4} {
+		table := s.create(t, s.delimited(t, buckets))
+		usual, own := s.newPartition(t, table, "a", "1", "0"), s.newPartition(t, table, "b", "o'k", "1")
+		own.Descriptor = new(formatOf(table))
+		own.Descriptor.InputFormat, own.Descriptor.Serde = testcluster.ORC.Input, testcluster.ORC.Serde
+		own.Descriptor.SerdeProperties = map[string]string{"field.delim": "|"}
+		s.register(t, table, usual)
+		if table.Traits.TableFormatOnly {
+			s.AddPartition(t, table.Name, own)
+		} else {
+			s.register(t, table, own)
+		}
+		got, err := describer.Descriptors(t.Context(), table, []string{usual.Name, own.Name, "dt=never/hour=registered"})
+		must(t, err)
+		for name, d := range got {
+			// A descriptor keeps Hive's -1 for no buckets, so that it can be restored.
+			got[name] = reconcile.Descriptor{
+				InputFormat: d.InputFormat, Serde: d.Serde, SerdeProperties: d.SerdeProperties,
+				Columns: d.Columns, Buckets: max(d.Buckets, 0),
+			}
+		}
+		same(t, "formats", got, map[string]reconcile.Descriptor{usual.Name: formatOf(table), own.Name: *own.Descriptor})
+	}
+}
+
+// paddedNumber adds the spelling that the traits allow, which the catalog must keep.
+func (s catalogSuite) paddedNumber(t *testing.T) {
+	keys := []reconcile.Key{{Name: "dt", Type: "string"}, {Name: "hour", Type: "int"}}
+	table := s.create(t, reconcile.Table{Type: "EXTERNAL_TABLE", Location: s.TempDir(t), Keys: keys})
+	hour := "02"
+	if table.Traits.PlainNumbers {
+		hour = "2"
+	}
+	p := s.newPartition(t, table, "dt=1/hour=02", "1", hour)
+	s.register(t, table, p)
+	s.holds(t, table, p)
 }
 
 func (s catalogSuite) noSuchTable(t *testing.T) {

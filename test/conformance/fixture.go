@@ -25,9 +25,11 @@ type Fixture struct {
 	// The rest serves only the Catalog suite.
 
 	Exists func(t *testing.T, location string) bool
-	// CreateTable creates a table of this type, location, keys and properties, and returns its name.
+	// CreateTable creates a table of this type, location, keys, properties and format, and returns its name.
 	CreateTable func(t *testing.T, table reconcile.Table) string
 	DropTable   func(t *testing.T, name string)
+	// AddPartition registers a partition with the format of its Descriptor. It is nil where Add can.
+	AddPartition func(t *testing.T, table string, p reconcile.NewPartition)
 }
 
 // OnCluster sets things up on real servers.
@@ -42,15 +44,17 @@ func OnCluster(c *testcluster.Cluster) Fixture {
 		Lock:   func(t *testing.T, location string) { c.Chmod(t, location, 0) },
 		Exists: func(t *testing.T, location string) bool { return c.Exists(t, location) },
 		CreateTable: func(t *testing.T, table reconcile.Table) string {
-			created := testcluster.Table{Type: table.Type, Location: table.Location, Properties: table.Properties}
-			for _, key := range table.Keys {
-				created.Keys = append(created.Keys, key.Name+" "+key.Type)
-			}
-			created = c.CreateTable(t, created)
+			created := c.CreateTable(t, TableOf(table))
 			tables[created.String()] = created
 			return created.String()
 		},
 		DropTable: func(t *testing.T, name string) { c.DropTable(t, tables[name]) },
+		AddPartition: func(t *testing.T, table string, p reconcile.NewPartition) {
+			c.AddPartitions(t, tables[table], []testcluster.Partition{{
+				Values: p.Values, Location: p.Location, SerdeParameters: p.Descriptor.SerdeProperties,
+				Format: testcluster.Format{Input: p.Descriptor.InputFormat, Serde: p.Descriptor.Serde},
+			}})
+		},
 	}
 }
 

@@ -42,11 +42,17 @@ func (c *Catalog) Create(definition reconcile.Table) {
 	c.tables[definition.Name] = &table{definition, map[string]string{}, map[string]reconcile.Descriptor{}}
 }
 
-// Alter changes a table's definition and keeps its partitions.
+// Alter changes a table's definition and keeps its partitions, with the format that they had.
 func (c *Catalog) Alter(name string, change func(*reconcile.Table)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	change(&c.tables[name].Table)
+	t := c.tables[name]
+	for name := range t.locations {
+		if descriptor, has := t.describe(name); has {
+			t.descriptors[name] = descriptor
+		}
+	}
+	change(&t.Table)
 }
 
 // Delete removes a table.
@@ -160,11 +166,22 @@ func (c *Catalog) Descriptors(ctx context.Context, of reconcile.Table, names []s
 	found := map[string]reconcile.Descriptor{}
 	return found, c.with(ctx, of.Name, func(t *table) {
 		for _, name := range names {
-			if descriptor, has := t.descriptors[name]; has {
+			if descriptor, has := t.describe(name); has {
 				found[name] = descriptor
 			}
 		}
 	})
+}
+
+// describe gives a partition that has no descriptor the format of its table, if that has a serde.
+func (t *table) describe(name string) (reconcile.Descriptor, bool) {
+	if descriptor, has := t.descriptors[name]; has {
+		return descriptor, true
+	}
+	_, registered := t.locations[name]
+	return reconcile.Descriptor{
+		InputFormat: t.InputFormat, Serde: t.Serde, SerdeProperties: t.SerdeProperties, Columns: t.Columns, Buckets: t.Buckets,
+	}, registered && t.Serde != ""
 }
 
 // Relocate implements reconcile.Editor.

@@ -14,6 +14,8 @@ const UseMetastore = "use --metastore, without --hiveserver or --output sql"
 func ChangedBySQL(table reconcile.Table) reconcile.Table {
 	table.Traits.Backend, table.Traits.Alternative = "SQL", UseMetastore
 	table.Traits.BlindToSpelling, table.Traits.OneWriteAtATime, table.Traits.TableFormatOnly = true, true, true
+	// Hive and Spark store h='02' on an int key as h=2.
+	table.Traits.PlainNumbers = true
 	table.Traits.DropDeletesData = hive.DropDeletesData(table.Type, table.Properties)
 	return table
 }
@@ -27,6 +29,12 @@ type scripted struct{ reconcile.Catalog }
 func (s scripted) Table(ctx context.Context, name string) (reconcile.Table, error) {
 	table, err := s.Catalog.Table(ctx, name)
 	return ChangedBySQL(table), err
+}
+
+func (s scripted) Descriptors(
+	ctx context.Context, table reconcile.Table, names []string,
+) (map[string]reconcile.Descriptor, error) {
+	return describe(ctx, s.Catalog, table, names)
 }
 
 func (s scripted) CheckDrops(ctx context.Context, table reconcile.Table, names []string) (map[string]string, error) {
@@ -46,11 +54,6 @@ func CheckDrops(ctx context.Context, catalog reconcile.Catalog, table reconcile.
 	return registered.UnsafeDrops(names), nil
 }
 
-// ParameterReader is a Catalog that can read partitions' parameters, at least those of Hive's statistics.
-type ParameterReader interface {
-	Parameters(ctx context.Context, table reconcile.Table, names []string) (map[string]map[string]string, error)
-}
-
 // CheckMoves is CheckDrops for SET LOCATION.
 func CheckMoves(
 	ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, moves []reconcile.Change,
@@ -63,25 +66,17 @@ func CheckMoves(
 	for i, move := range moves {
 		names[i] = move.Partition
 	}
-	parameters, err := readParameters(ctx, catalog, table, names)
-	return registered.UnsafeMoves(moves, parameters), err
+	descriptors, err := describe(ctx, catalog, table, names)
+	return registered.UnsafeMoves(moves, descriptors), err
 }
 
-func readParameters(
+func describe(
 	ctx context.Context, catalog reconcile.Catalog, table reconcile.Table, names []string,
-) (map[string]map[string]string, error) {
-	parameters := map[string]map[string]string{}
-	switch catalog := catalog.(type) {
-	case ParameterReader:
-		return catalog.Parameters(ctx, table, names)
-	case reconcile.Describer:
-		descriptors, err := catalog.Descriptors(ctx, table, names)
-		for name, descriptor := range descriptors {
-			parameters[name] = descriptor.Parameters
-		}
-		return parameters, err
+) (map[string]reconcile.Descriptor, error) {
+	if describer, able := catalog.(reconcile.Describer); able {
+		return describer.Descriptors(ctx, table, names)
 	}
-	return parameters, nil
+	return nil, nil
 }
 
 // readAll reads every name, since a filter may have hidden from the run a partition that a statement would take too.

@@ -142,14 +142,14 @@ func (r *Registry) UnsafeDrops(names []string) map[string]string {
 	return unsafe
 }
 
-// UnsafeMoves is UnsafeDrops for SET LOCATION. It takes the partitions' parameters by name.
-func (r *Registry) UnsafeMoves(moves []reconcile.Change, parameters map[string]map[string]string) map[string]string {
+// UnsafeMoves is UnsafeDrops for SET LOCATION. It takes the partitions' descriptors by name.
+func (r *Registry) UnsafeMoves(moves []reconcile.Change, descriptors map[string]reconcile.Descriptor) map[string]string {
 	unsafe := map[string]string{}
 	for _, move := range moves {
 		name := move.Partition
 		if why := r.Unnameable(name); why != "" {
 			unsafe[name] = why + "; " + UseMetastore
-		} else if move.Listed() && hive.Miscounts(parameters[name], move.Files, move.Bytes) {
+		} else if move.Listed() && hive.Miscounts(descriptors[name].Parameters, move.Files, move.Bytes) {
 			// Hive and Spark have no statement in common that removes them.
 			unsafe[name] = "SET LOCATION would keep statistics of other files, from which Hive answers count(*); " + UseMetastore
 		}

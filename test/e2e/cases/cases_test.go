@@ -13,7 +13,7 @@ import (
 )
 
 func TestCases(t *testing.T) {
-	acceptance.Run(t, testcluster.Shared(t), acceptance.Route{Rehearse: true})
+	acceptance.Run(t, testcluster.Shared(t), acceptance.Route{Rehearse: true, Adjust: acceptance.PlainNumbers})
 }
 
 func TestATableOnALocalPath(t *testing.T) {

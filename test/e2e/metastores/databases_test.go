@@ -26,7 +26,9 @@ func TestPostgreSQL(t *testing.T) {
 	server := tc.NewRDBMS(t, tc.PostgreSQL)
 	t.Run("hive-4.1", func(t *testing.T) {
 		c := onDatabase(t, server, tc.Hive4, "four", "")
-		t.Run("acceptance", func(t *testing.T) { acceptance.Run(t, c, acceptance.Route{Tags: acceptance.CatalogTags()}) })
+		t.Run("acceptance", func(t *testing.T) {
+			acceptance.Run(t, c, acceptance.Route{Tags: acceptance.CatalogTags(), Adjust: acceptance.PlainNumbers})
+		})
 		onlyBadNamesAreRejected(t, c, []string{"v=a", "v=a ", "v=東京", "v=😀"}, []string{"v=a%00", "v=b%00"})
 	})
 	t.Run("hive-2.3", func(t *testing.T) {

@@ -21,6 +21,7 @@ func (e engine) acceptance(t *testing.T) {
 
 // adjust holds every way in which the SQL route may differ from the metastore's API.
 func (e engine) adjust(c *acceptance.Case) {
+	acceptance.PlainNumbers(c)
 	if len(c.Dropped) > 0 && (c.Kind == testcluster.Managed || strings.EqualFold(c.Properties["external.table.purge"], "true")) {
 		findings := c.Findings
 		for _, name := range c.Dropped {
