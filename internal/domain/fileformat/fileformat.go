@@ -42,7 +42,7 @@ const (
 )
 
 // Check returns nil for a sound file, and for an empty one. Its error is only that of reading.
-// It reads an ordinary file once, and none more than twice.
+// It reads an ordinary file once, and none more than three times.
 func Check(file io.ReaderAt, size int64, format Format, columns []Column) (*Fault, error) {
 	if size <= 0 {
 		return nil, nil

@@ -11,6 +11,7 @@ const (
 	orcFooterLength   = 1
 	orcCompression    = 2
 	orcBlockSize      = 3
+	orcVersion        = 4
 	orcMetadataLength = 5
 	orcMagicField     = 8000
 )
@@ -40,6 +41,7 @@ func checkORC(f *source) *Fault {
 type postscript struct {
 	numbers  map[protowire.Number]uint64
 	hasMagic bool
+	hasOther bool // a field that is no number, version or magic
 }
 
 func parsePostscript(data []byte) (postscript, bool) {
@@ -57,6 +59,8 @@ func parsePostscript(data []byte) (postscript, bool) {
 		case wireType == protowire.BytesType && field == orcMagicField:
 			magic, _ := protowire.ConsumeBytes(value)
 			script.hasMagic = string(magic) == orcMagic
+		case field != orcVersion:
+			script.hasOther = true
 		}
 		data = data[length:]
 	}
@@ -72,10 +76,13 @@ func (p postscript) fits(room uint64) bool {
 // isOldest reports whether this is a postscript of Hive 0.11, which has no magic.
 // It is strict, since a file that is cut off can end in another protobuf message.
 func (p postscript) isOldest() bool {
-	const none, lzo = 0, 3
+	const none, lzo, shortestFooter = 0, 3, 8
 	compression, stated := p.numbers[orcCompression]
+	if !stated || p.hasOther {
+		return false
+	}
 	if compression == none {
-		return stated && len(p.numbers) == 2
+		return p.numbers[orcFooterLength] >= shortestFooter && len(p.numbers) == 2
 	}
 	return compression <= lzo && p.numbers[orcBlockSize] > 0 && len(p.numbers) == 3
 }
