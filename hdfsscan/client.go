@@ -39,7 +39,7 @@ func (c *client) attach(user string) (err error) {
 	c.library, err = hdfs.NewClient(hdfs.ClientOptions{
 		Addresses:        []string{c.address},
 		User:             user,
-		NamenodeDialFunc: c.dialOnce(),
+		NamenodeDialFunc: dialOnce(c.wire),
 	})
 	if err != nil {
 		return err
@@ -50,26 +50,37 @@ func (c *client) attach(user string) (err error) {
 	return err
 }
 
-func (c *client) dialOnce() connectFunc {
+func dialOnce(conn net.Conn) connectFunc {
 	used := false
 	return func(context.Context, string, string) (net.Conn, error) {
 		if used {
 			return nil, net.ErrClosed
 		}
 		used = true
-		return c.wire, nil
+		return conn, nil
 	}
 }
 
 // executorOf reaches the library's unexported RPC connection. Its exported calls will not do:
 // ReadDir asks twice for each directory, and Create deletes the file in an encryption zone if no key server answers.
 func executorOf(library *hdfs.Client) (executor, error) {
-	if field := reflect.ValueOf(library).Elem().FieldByName("namenode"); field.Kind() == reflect.Pointer {
-		if rpc, ok := reflect.TypeAssert[executor](reflect.NewAt(field.Type().Elem(), field.UnsafePointer())); ok {
-			return rpc, nil
-		}
+	if rpc, ok := unexported[executor](library, "namenode"); ok {
+		return rpc, nil
 	}
 	return nil, unavailable{errors.New("this program was built with an unsupported version of github.com/colinmarc/hdfs")}
+}
+
+// unexported follows a path of fields from a pointer to one of the library's structs.
+func unexported[T any](from any, path ...string) (found T, ok bool) {
+	value := reflect.ValueOf(from)
+	for _, name := range path {
+		field := value.Elem().FieldByName(name)
+		if !field.IsValid() || field.IsZero() {
+			return found, false
+		}
+		value = reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
+	}
+	return reflect.TypeAssert[T](value)
 }
 
 // do makes one call or one pipeline of calls, within the rate limit.

@@ -19,7 +19,7 @@ func TestConformanceOnHDFS(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	conformance.Storage(t, s, conformance.OnCluster(c))
+	conformance.StorageWith(t, s, conformance.OnCluster(c), conformance.ExtrasOnCluster(c))
 }
 
 func TestConformanceOnLocalPaths(t *testing.T) {
@@ -40,6 +40,13 @@ func TestConformanceOnLocalPaths(t *testing.T) {
 			})
 		},
 	}
+	extras := conformance.StorageExtras{
+		WriteFile: func(t *testing.T, location string, content []byte) {
+			on(t, location, func(name string) error {
+				return errors.Join(os.MkdirAll(path.Dir(name), 0o755), os.WriteFile(name, content, 0o644))
+			})
+		},
+	}
 	if os.Geteuid() != 0 { // Nothing locks root out.
 		fixture.Lock = func(t *testing.T, location string) {
 			on(t, location, func(name string) error {
@@ -48,5 +55,5 @@ func TestConformanceOnLocalPaths(t *testing.T) {
 			})
 		}
 	}
-	conformance.Storage(t, storageOf(t, Config{}, ""), fixture)
+	conformance.StorageWith(t, storageOf(t, Config{}, ""), fixture, extras)
 }

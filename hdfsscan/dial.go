@@ -36,12 +36,18 @@ type dialer struct {
 	pattern     string
 	mayFallBack bool
 	fellBack    atomic.Bool
+
+	dataNodesByName bool
+	// transferProtection is asked only by a read, so that a bad value stops nothing else.
+	transferProtection func() (string, error)
 }
 
 func newDialer(config Config, site *sitefiles.Site, connect connectFunc) (*dialer, error) {
 	d := &dialer{
 		connect: connect, lookup: net.DefaultResolver.LookupHost, limiter: throttle.NewLimiter(config.RateLimit), timeout: config.Timeout,
 		user: cmp.Or(config.User, hadoopuser.Default()), proxy: hadoopuser.Proxy(),
+		dataNodesByName:    site.Bool("dfs.client.use.datanode.hostname"),
+		transferProtection: func() (string, error) { return weakestProtection(site) },
 	}
 	method := site.Get("hadoop.security.authentication")
 	implied := method == "" && (config.Keytab != "" || config.Principal != "")

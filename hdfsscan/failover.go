@@ -51,7 +51,14 @@ func (c *cluster) expand(ctx context.Context, address string) []string {
 
 // do runs work on the active NameNode. It may be run more than once.
 func (c *cluster) do(ctx context.Context, work func(*client) error) error {
-	err := c.pool.Read(ctx, func(client *client) error { return c.attempt(ctx, client, work) })
+	return c.doWith(ctx, c.pool.Read, work)
+}
+
+// poolRead is the pool's Read or ReadOptional.
+type poolRead func(context.Context, func(*client) error) error
+
+func (c *cluster) doWith(ctx context.Context, read poolRead, work func(*client) error) error {
+	err := read(ctx, func(client *client) error { return c.attempt(ctx, client, work) })
 	if failed, ok := errors.AsType[*pool.Error](err); ok {
 		return unavailable{c.explain(c.summary(failed.Failures))}
 	}

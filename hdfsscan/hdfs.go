@@ -27,16 +27,26 @@ type cluster struct {
 	writer   string
 	defaults atomic.Pointer[hdfs.ServerDefaults]
 
+	dataNodes dataNodes
+	peers     peers
+	security  atomic.Pointer[transferSecurity]
+
 	batchesRefused atomic.Bool
 	lastBackOff    atomic.Pointer[time.Time]
 }
 
 func (s *Storage) newCluster(name string) *cluster {
 	c := &cluster{service: s.names.service(name), dialer: s.dialer, explain: s.explain, umask: s.umask, writer: "reconcile-" + rand.Text()}
+	c.dataNodes.down = map[string]downtime{}
 	c.pool = pool.New(pool.Options{
 		Classify: classify, Sessions: s.connections, Timeout: s.dialer.timeout, MaxIdle: maxIdle, MaxRest: maxRest, SlowAfter: pool.SlowAfter,
 	}, c.nameNodes)
 	return c
+}
+
+func (c *cluster) close() {
+	c.pool.Close()
+	c.peers.close()
 }
 
 func (c *cluster) call(ctx context.Context, method string, request message) (response []byte, err error) {

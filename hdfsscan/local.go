@@ -118,6 +118,43 @@ func (local) stat(_ context.Context, path string) (reconcile.Entry, error) {
 	return localEntry(info), nil
 }
 
+func (local) readRange(_ context.Context, path string, offset int64, length int) ([]byte, int64, error) {
+	// Opening a device can have effects of its own.
+	info, err := os.Stat(path)
+	if err = checkRegular(info, err); err != nil {
+		return nil, 0, localError(path, err)
+	}
+	// Without O_NONBLOCK, a named pipe that has just taken the file's place would block.
+	file, err := os.OpenFile(filepath.Clean(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, 0, localError(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	info, err = file.Stat()
+	if err = checkRegular(info, err); err != nil {
+		return nil, 0, localError(path, err)
+	}
+	data := rangeBuffer(offset, length, info.Size())
+	if _, err := file.ReadAt(data, offset); errors.Is(err, io.EOF) {
+		return nil, 0, errors.New("it shrank while it was read: run again")
+	} else if err != nil {
+		return nil, 0, localError(path, err)
+	}
+	return data, info.Size(), nil
+}
+
+func checkRegular(info fs.FileInfo, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case info.IsDir():
+		return errDirectory
+	case !info.Mode().IsRegular():
+		return errors.New("it is a pipe, socket or device, not a file")
+	}
+	return nil
+}
+
 // localError does not let a broken link, such as one to a disk that is not mounted, pass for "not found".
 func localError(path string, err error) error {
 	if wrapped, ok := errors.AsType[*fs.PathError](err); ok {

@@ -65,6 +65,11 @@ func requestPacket(call int, parts ...message) []byte {
 	// Only changes need a client's id, by which the server knows a repeat.
 	header := message{}.number(kind, protocolBuffers).number(operation, finalPacket).
 		number(callID, protowire.EncodeZigZag(int64(call))).bytes(clientID, nil)
+	return frame(header, parts...)
+}
+
+// frame joins a header and the parts that follow it, each with its length, behind the length of them all.
+func frame(header message, parts ...message) []byte {
 	packet := protowire.AppendBytes(make([]byte, lengthBytes, 256), header)
 	for _, part := range parts {
 		packet = protowire.AppendBytes(packet, part)

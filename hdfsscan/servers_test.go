@@ -27,7 +27,9 @@ func TestHadoop26(t *testing.T) {
 	t.Run("errors", func(t *testing.T) { testMixedErrors(t, c) })
 	t.Run("markers with ACLs off", func(t *testing.T) { testMarkers(t, c, markerCasesWithoutACLs) })
 	t.Run("proxy user", func(t *testing.T) { testProxyUser(t, c) })
-	t.Run("conformance", func(t *testing.T) { conformance.Storage(t, asUser(t, testcluster.User), conformance.OnCluster(c)) })
+	t.Run("conformance", func(t *testing.T) {
+		conformance.StorageWith(t, asUser(t, testcluster.User), conformance.OnCluster(c), conformance.ExtrasOnCluster(c))
+	})
 	t.Run("calls are pipelined", func(t *testing.T) {
 		hours := slices.Repeat([]int{2}, 96)
 		days, s := makeDays(t, c.TempDir(t), hours...), storageOf(t, Config{User: testcluster.User, Connections: 1}, "")

@@ -1,4 +1,4 @@
-// Package hdfsscan lists directories on HDFS and on the local file system, many at a time.
+// Package hdfsscan lists directories on HDFS and on the local file system, many at a time, and reads parts of files.
 package hdfsscan
 
 import (
@@ -52,12 +52,14 @@ type Storage struct {
 var (
 	_ reconcile.Storage        = (*Storage)(nil)
 	_ reconcile.ContentsWalker = (*Storage)(nil)
+	_ reconcile.FileReader     = (*Storage)(nil)
 )
 
 // fileSystem is a cluster or the local disk. Paths are absolute and clean.
 type fileSystem interface {
 	stat(ctx context.Context, path string) (reconcile.Entry, error)
 	createEmpty(ctx context.Context, path string) error
+	readRange(ctx context.Context, path string, offset int64, length int) (data []byte, size int64, err error)
 }
 
 // New reads the site files. It connects to a server only when a location needs it.
@@ -141,7 +143,7 @@ func (s *Storage) Close() error {
 	defer s.mu.Unlock()
 	s.closed = true
 	for _, c := range s.clusters {
-		c.pool.Close()
+		c.close()
 	}
 	return nil
 }
@@ -166,7 +168,7 @@ func (s *Storage) cluster(service string) *cluster {
 		s.clusters[service] = c
 	}
 	if s.closed {
-		c.pool.Close()
+		c.close()
 	}
 	return c
 }

@@ -67,6 +67,8 @@ func (b *bucket) call(ctx context.Context, action string, request func(*s3.Clien
 		return fs.ErrExist
 	case f.Code == "AccessDenied":
 		return fmt.Errorf("%w: %w (it takes %s on the bucket %s)", fs.ErrPermission, f, action, b.name)
+	case f.Code == "InvalidObjectState":
+		return fmt.Errorf("the object is archived; restore it to have it read (%w)", f)
 	case f.Status == http.StatusForbidden:
 		return fmt.Errorf("%w: %w (check the credentials for the bucket %s)", fs.ErrPermission, f, b.name)
 	case f.Code == "NoSuchBucket":

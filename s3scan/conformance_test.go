@@ -20,6 +20,7 @@ func TestConformance(t *testing.T) {
 				},
 			}, conformance.StorageExtras{
 				OwnClock:  name != "MinIO",
+				WriteFile: func(t *testing.T, location string, content []byte) { b.WriteFile(t, location, content, now) },
 				Remove:    func(t *testing.T, location string) { b.Remove(t, location) },
 				LeaveOpen: func(t *testing.T, location string) { b.StartUpload(t, location, row) },
 			})

@@ -118,16 +118,33 @@ func (s settings) encrypt(put *s3.PutObjectInput) error {
 	case "DSSE-KMS":
 		put.ServerSideEncryption = types.ServerSideEncryptionAwsKmsDsse
 	case "SSE-C":
-		key, err := base64.StdEncoding.DecodeString(s.encryptionKey)
+		digest, err := s.customerKeyDigest()
 		if err != nil {
-			return errors.New("fs.s3a.encryption.key is not in base64, which SSE-C needs")
+			return err
 		}
-		digest := md5.Sum(key)
-		put.SSECustomerAlgorithm, put.SSECustomerKey = new("AES256"), &s.encryptionKey
-		put.SSECustomerKeyMD5 = new(base64.StdEncoding.EncodeToString(digest[:]))
+		put.SSECustomerAlgorithm, put.SSECustomerKey, put.SSECustomerKeyMD5 = new("AES256"), &s.encryptionKey, &digest
 	}
 	if strings.HasSuffix(s.encryption, "SSE-KMS") && s.encryptionKey != "" {
 		put.SSEKMSKeyId = &s.encryptionKey
 	}
 	return nil
+}
+
+// decrypt adds the key without which an object under SSE-C cannot be read.
+func (s settings) decrypt(get *s3.GetObjectInput) error {
+	if s.encryption != "SSE-C" {
+		return nil
+	}
+	digest, err := s.customerKeyDigest()
+	get.SSECustomerAlgorithm, get.SSECustomerKey, get.SSECustomerKeyMD5 = new("AES256"), &s.encryptionKey, &digest
+	return err
+}
+
+func (s settings) customerKeyDigest() (string, error) {
+	key, err := base64.StdEncoding.DecodeString(s.encryptionKey)
+	if err != nil {
+		return "", errors.New("fs.s3a.encryption.key is not in base64, which SSE-C needs")
+	}
+	digest := md5.Sum(key)
+	return base64.StdEncoding.EncodeToString(digest[:]), nil
 }

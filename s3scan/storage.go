@@ -1,4 +1,5 @@
-// Package s3scan lists directories on Amazon S3 and on stores that speak its protocol, in few requests.
+// Package s3scan lists directories in few requests, and reads parts of files,
+// on Amazon S3 and on stores that speak its protocol.
 package s3scan
 
 import (
@@ -43,6 +44,7 @@ type Storage struct {
 var _ interface {
 	reconcile.Storage
 	reconcile.ContentsWalker
+	reconcile.FileReader
 	reconcile.TraitsTeller
 } = (*Storage)(nil)
 
@@ -129,6 +131,11 @@ func (s *Storage) Stat(ctx context.Context, location string) (reconcile.Entry, e
 // CreateEmpty implements reconcile.Storage.
 func (s *Storage) CreateEmpty(ctx context.Context, location string) error {
 	return s.store.CreateEmpty(ctx, location)
+}
+
+// ReadRange implements reconcile.FileReader. It refuses an object that is archived, or that its writer encrypted.
+func (s *Storage) ReadRange(ctx context.Context, location string, offset int64, length int) ([]byte, int64, error) {
+	return s.store.ReadRange(ctx, location, offset, length)
 }
 
 // Describe says where the requests for a location go and where their credentials come from.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/reconcile"
+	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
 var longAgo = time.Date(2020, 8, 29, 2, 0, 0, 0, time.UTC)
@@ -20,10 +21,18 @@ var longAgo = time.Date(2020, 8, 29, 2, 0, 0, 0, time.UTC)
 type StorageExtras struct {
 	// OwnClock says that Fixture.Write cannot set a file's time.
 	OwnClock bool
+	// WriteFile makes a file with a given content, and its parents. It is for a reconcile.FileReader.
+	WriteFile func(t *testing.T, location string, content []byte)
 	// Remove deletes a file. A storage with the trait NoEmptyDirectories needs it.
 	Remove func(t *testing.T, location string)
 	// LeaveOpen starts to write a file, and its parents, and does not finish. A storage with the trait OpenFilesLinger needs it.
 	LeaveOpen func(t *testing.T, location string)
+}
+
+// ExtrasOnCluster go with OnCluster.
+func ExtrasOnCluster(c *testcluster.Cluster) StorageExtras {
+	write := func(t *testing.T, location string, content []byte) { c.WriteFile(t, location, content, time.Time{}) }
+	return StorageExtras{WriteFile: write}
 }
 
 type storageSuite struct {
@@ -60,6 +69,10 @@ func StorageWith(t *testing.T, storage reconcile.Storage, fixture Fixture, extra
 	}
 	if _, ok := storage.(reconcile.ContentsWalker); ok {
 		t.Run("contents", s.contents)
+	}
+	if extras.WriteFile != nil {
+		t.Run("ranges", s.ranges)
+		t.Run("failed reads", s.failedReads)
 	}
 	if extras.LeaveOpen != nil || s.traits.OpenFilesLinger {
 		t.Run("open files", s.openFiles)

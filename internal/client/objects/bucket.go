@@ -22,6 +22,9 @@ type Bucket interface {
 	PendingUploads(ctx context.Context, prefix string) ([]Object, error)
 	// CreateIfAbsent makes an empty object, or fails with fs.ErrExist. It never replaces one.
 	CreateIfAbsent(ctx context.Context, key string) error
+	// ReadRange returns length bytes of an object, or as many as it has from the offset, and its size. It fails with
+	// ErrNoBytes if that is none, and with another error if they are not what readers would get. The length is positive.
+	ReadRange(ctx context.Context, key string, offset int64, length int) (data []byte, size int64, err error)
 }
 
 // Query asks for the keys that begin with Prefix.

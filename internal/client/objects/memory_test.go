@@ -34,12 +34,13 @@ type bucket struct {
 
 	mu       sync.Mutex
 	objects  map[string]reconcile.Entry
+	contents map[string][]byte
 	uploads  []string
 	requests int
 }
 
 func newBucket(k kind, keys ...string) *bucket {
-	b := &bucket{kind: k, objects: map[string]reconcile.Entry{}}
+	b := &bucket{kind: k, objects: map[string]reconcile.Entry{}, contents: map[string][]byte{}}
 	for _, key := range keys {
 		b.objects[key] = reconcile.Entry{Size: 1}
 	}
@@ -125,6 +126,18 @@ func (b *bucket) CreateIfAbsent(ctx context.Context, key string) error {
 		b.objects[key] = reconcile.Entry{Modified: time.Now()}
 		return nil
 	})
+}
+
+func (b *bucket) ReadRange(ctx context.Context, key string, offset int64, length int) (data []byte, size int64, err error) {
+	err = b.request(ctx, "ReadRange", func() error {
+		content := b.contents[key]
+		if size = int64(len(content)); offset >= size {
+			return objects.ErrNoBytes
+		}
+		data = content[offset:min(offset+int64(length), size)]
+		return nil
+	})
+	return data, size, err
 }
 
 // storage is the whole adapter for one bucket.

@@ -41,6 +41,10 @@ func TestConformance(t *testing.T) {
 				},
 			}
 			extras := conformance.StorageExtras{
+				WriteFile: func(_ *testing.T, location string, content []byte) {
+					put(keyOf(location), reconcile.Entry{Size: int64(len(content))})
+					change(func() { b.contents[keyOf(location)] = content })
+				},
 				Remove: func(_ *testing.T, location string) { change(func() { delete(b.objects, keyOf(location)) }) },
 			}
 			if !k.noUploads {

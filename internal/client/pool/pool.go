@@ -85,6 +85,15 @@ func New[S Session](options Options, find func(context.Context) ([]Server[S], er
 
 // Read runs work until a server answers it. It is for any call that may be made twice.
 func (p *Pool[S]) Read(ctx context.Context, work func(S) error) error {
+	return p.read(ctx, work, p.options.MaxRest)
+}
+
+// ReadOptional is Read for a call that a run can do without. If it gives up, other calls are still made.
+func (p *Pool[S]) ReadOptional(ctx context.Context, work func(S) error) error {
+	return p.read(ctx, work, 0)
+}
+
+func (p *Pool[S]) read(ctx context.Context, work func(S) error, maxRest time.Duration) error {
 	leave, err := p.enter(ctx)
 	if err != nil {
 		return err
@@ -118,7 +127,7 @@ func (p *Pool[S]) Read(ctx context.Context, work func(S) error) error {
 			return err
 		}
 		if late || len(silent) >= known || allTried && losses >= attempts {
-			return p.giveUp(err, time.Since(begun))
+			return p.giveUp(err, min(time.Since(begun), maxRest))
 		}
 		if fault == Standby && !allTried {
 			continue
@@ -172,13 +181,13 @@ func (p *Pool[S]) enter(ctx context.Context) (leave func(), err error) {
 	}, nil
 }
 
-func (p *Pool[S]) giveUp(last error, took time.Duration) error {
-	if p.options.MaxRest == 0 {
+func (p *Pool[S]) giveUp(last error, rest time.Duration) error {
+	if rest == 0 {
 		return last
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.down, p.downUntil = p.servers.failures(), time.Now().Add(min(took, p.options.MaxRest))
+	p.down, p.downUntil = p.servers.failures(), time.Now().Add(rest)
 	return p.down
 }
 

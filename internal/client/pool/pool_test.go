@@ -226,6 +226,16 @@ func TestCallsInLineDoNotEachWaitForServersThatWereGivenUp(t *testing.T) {
 	})
 }
 
+func TestAnOptionalReadThatGivesUpFailsNoOther(t *testing.T) {
+	withService(t, 0, func(t *testing.T, s *stubService) {
+		s.options.MaxRest = 10 * time.Second
+		optional := s.ReadOptional(t.Context(), func(*stubSession) error { time.Sleep(time.Minute); return errSilent })
+		if err := s.Read(t.Context(), succeed); !errors.Is(optional, errSilent) || err != nil {
+			t.Errorf("%v, then %v", optional, err)
+		}
+	})
+}
+
 func TestCallsThatHangHoldUpOthersOnlyForAWhile(t *testing.T) {
 	withService(t, 0, func(t *testing.T, s *stubService) {
 		s.options.SlowAfter = 10 * time.Second

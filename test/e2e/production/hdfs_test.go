@@ -243,7 +243,8 @@ func (n *node) storageOf(config hdfsscan.Config) *hdfsscan.Storage {
 }
 
 func TestConformanceWithHAAndPrivacy(t *testing.T) {
-	conformance.Storage(t, newNode(t, "auth-conf").storage(), conformance.OnCluster(cluster.Cluster))
+	c := cluster.Cluster
+	conformance.StorageWith(t, newNode(t, "auth-conf").storage(), conformance.OnCluster(c), conformance.ExtrasOnCluster(c))
 }
 
 func TestNameNodeWithoutKerberosIsRefusedUnlessAllowed(t *testing.T) {
