@@ -25,6 +25,8 @@ type level struct {
 	shape   string
 	key     string
 	pattern *regexp.Regexp
+	// null is nil unless the level holds parts of one key.
+	null *nullLevel
 }
 
 // Hidden reports whether readers skip a name.
@@ -63,6 +65,9 @@ func NewLayout(schema *Schema, layout string, values []string) (*Layout, error) 
 	}
 	for _, segment := range text.segments {
 		l.levels = append(l.levels, compileLevel(segment, text.dateParts()))
+	}
+	for key := range l.values {
+		l.planNull(text, key)
 	}
 	return l, nil
 }
@@ -108,18 +113,28 @@ func (l *Layout) Root() Prefix {
 func (l *Layout) IsLeaf(prefix Prefix) bool { return prefix.depth == len(l.levels) }
 
 // Shape describes the names that belong below the prefix.
-func (l *Layout) Shape(parent Prefix) string { return l.levels[parent.depth].shape }
+func (l *Layout) Shape(parent Prefix) string {
+	level := l.levels[parent.depth]
+	if level.null.withinNull(parent) {
+		return level.null.before + Null + level.null.after
+	}
+	return level.shape
+}
 
 // Enter fills child, whose memory it reuses, for the directory of this name. It
 // reports whether the name fits the level, and if so, why it cannot be registered
 // and what to do about that. The values are unescaped, in the directory's spelling.
 func (l *Layout) Enter(child *Prefix, parent Prefix, name string) (fits bool, bad error) {
-	child.captures, fits = l.levels[parent.depth].capture(l.schema, append(child.captures[:0], parent.captures...), name)
-	if !fits {
-		return false, nil
-	}
-	child.depth, child.whole = parent.depth+1, parent.whole
+	child.depth, child.whole = parent.depth, parent.whole
 	child.Values = append(child.Values[:0], parent.Values...)
+	child.captures = append(child.captures[:0], parent.captures...)
+	if !l.enterNull(child, name) {
+		level := &l.levels[parent.depth]
+		if child.captures, fits = level.capture(l.schema, child.captures, name); !fits || level.null.withinNull(parent) {
+			return false, nil
+		}
+		child.depth++
+	}
 	l.derive(child)
 	for key, value := range child.Values {
 		// A constant --value is whole at the root, and is checked one level down.
@@ -160,15 +175,20 @@ func (l *Layout) derive(prefix *Prefix) {
 		if prefix.whole.has(key) {
 			continue
 		}
+		begun := false
 		text, whole := fill(pieces, func(index int) (string, bool) {
 			if index < len(prefix.captures) {
+				begun = true
 				return prefix.captures[index], true
 			}
 			return "", false
 		})
-		prefix.Values[key] = text
 		if whole {
 			prefix.whole |= 1 << key
+		}
+		// Until a directory gives a part, the value may yet be NULL, which lacks the template's constant start.
+		if whole || begun {
+			prefix.Values[key] = text
 		}
 	}
 }

@@ -116,6 +116,8 @@ func TestTheLayoutThatFitsMostNamesIsSuggested(t *testing.T) {
 func FuzzLayout(f *testing.F) {
 	f.Add("{y}/{m}/{d}/{hour}", "dt={y}-{m}-{d}", "2024/03/09/07")
 	f.Add("a.{dt:2}{hour}", "", "a.xy1")
+	f.Add("{hour}/{y}/{m}/{d}", "dt=20{y}-{m}-{d}", "7.0/"+Null)
+	f.Add("{dt}/{a}/{b}/{c}", "hour={a}.{b}{c}", "x/7/0/0")
 	f.Add("", "", "dt=%41/hour=1")
 	f.Fuzz(func(t *testing.T, text, value, path string) {
 		schema := schemaOf(t, "dt", "hour int")

@@ -20,12 +20,38 @@ var beyondNumbers = map[string]int{"-Infinity": -1, "Infinity": 1, "NaN": 2}
 func readInteger(value string, bits int) (string, fit) {
 	number, err := strconv.ParseInt(value, 10, bits)
 	if err != nil {
-		return value, misfit
+		return readWholeFloat(value, bits)
 	}
 	if '1' <= value[0] && value[0] <= '9' {
 		return value, castable
 	}
 	return strconv.FormatInt(number, 10), castable
+}
+
+// floatSyntax is how Python and Java print a float that is whole: 7.0, 1.2E7.
+var floatSyntax = regexp.MustCompile(`^[+-]?\d+\.\d+(?:[eE]\+?\d{1,2})?$`)
+
+// firstInexact is the first whole number that a double shares with its neighbour.
+const firstInexact = 1 << 53
+
+// readWholeFloat reads a whole number that its writer held as a float, as pandas does once a value is missing.
+func readWholeFloat(value string, bits int) (string, fit) {
+	if !floatSyntax.MatchString(value) {
+		return value, misfit
+	}
+	exact, _, ok := parseNumber(value)
+	if !ok || !exact.IsInt() {
+		return value, misfit
+	}
+	text := exact.Num().String()
+	number, err := strconv.ParseInt(text, 10, bits)
+	switch {
+	case err != nil:
+		return value, misfit
+	case number <= -firstInexact || number >= firstInexact:
+		return value, lossy
+	}
+	return text, foreign
 }
 
 // parseNumber returns a number exactly, and the power of ten of its last digit that is not zero.

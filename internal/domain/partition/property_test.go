@@ -18,7 +18,7 @@ type generator func(random *rand.Rand) (value string, printed []string)
 
 func randomInteger(random *rand.Rand) (string, []string) {
 	n := random.Int32() >> random.IntN(32) * int32(1-2*random.IntN(2))
-	return fmt.Sprint(n), []string{fmt.Sprint(n), fmt.Sprintf("%02d", n), fmt.Sprintf("%+012d", n)}
+	return fmt.Sprint(n), []string{fmt.Sprint(n), fmt.Sprintf("%02d", n), fmt.Sprintf("%+012d", n), fmt.Sprintf("%d.0", n)}
 }
 
 func randomFloat(bits int) generator {
@@ -121,7 +121,7 @@ func oneSpellingOf(t *testing.T, schema *Schema, printed []string) string {
 }
 
 func FuzzSpell(f *testing.F) {
-	for _, seed := range []string{"04", "1e%2B21", "2028-04-17T06%3A30Z", "%C3%83%C2%BC", "%5Cx5Cx41", "null", "a "} {
+	for _, seed := range []string{"04", "1e%2B21", "2028-04-17T06%3A30Z", "%C3%83%C2%BC", "%5Cx5Cx41", "null", "a ", "7.0"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

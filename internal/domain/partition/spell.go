@@ -46,7 +46,8 @@ func (s *Schema) canonicalStart(key int, start string) string {
 	case t.kind == kindChar:
 		return strings.TrimRight(asciiStart(start), " ")
 	case t.kind == kindInteger && startsWithDigit(start):
-		return strings.TrimLeft(start, "0")
+		digits, _, _ := strings.Cut(start, ".")
+		return strings.TrimLeft(digits, "0")
 	case t.kind == kindDate:
 		return canonicalDateStart(start)
 	default:

@@ -163,6 +163,9 @@ func dateValue(schema *Schema, key string) string {
 func (l *Layout) accepts(names []string) bool {
 	prefix := l.Root()
 	for _, name := range names {
+		if l.IsLeaf(prefix) {
+			break
+		}
 		var child Prefix
 		if fits, bad := l.Enter(&child, prefix, name); !fits || bad != nil {
 			return false

@@ -14,6 +14,8 @@ type part struct {
 	width         int
 }
 
+func (p part) isLiteral() bool { return p.name == "" }
+
 var placeholderSyntax = regexp.MustCompile(`^\{([\pL\pN_]+)(?::([1-9]\d?))?\}`)
 
 // parseTemplate splits text such as "{y}-{m:2}" into its parts.
