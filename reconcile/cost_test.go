@@ -161,6 +161,9 @@ type patternCatalog struct{ reconcile.Catalog }
 
 func (c patternCatalog) PartitionNames(ctx context.Context, table reconcile.Table, values []string) ([]string, error) {
 	all, err := c.Catalog.PartitionNames(ctx, table, nil)
+	if len(values) == 0 {
+		return all, err
+	}
 	pattern := regexp.MustCompile("^dt=" + values[0] + "/")
 	return slices.DeleteFunc(all, func(name string) bool { return !pattern.MatchString(name) }), err
 }
@@ -175,7 +178,7 @@ func TestAWindowIsFetchedTenDaysAtATimeWhereTheServerAllows(t *testing.T) {
 			w.catalog = patternCatalog{w.tables}
 		}
 		var fetches []string
-		w.catalog = watchedCatalog{Catalog: w.catalog, names: func(values []string) { fetches = append(fetches, values[0]) }}
+		w.catalog = watchedCatalog{Catalog: w.catalog, names: func(values []string) { fetches = append(fetches, values...) }}
 		result := w.run(reconcile.Options{Since: "2020-08-28"})
 		same(t, "fetches", strings.Join(fetches, " "), want)
 		same(t, "added", names(result.Added), []string{lost})

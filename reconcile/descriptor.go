@@ -2,7 +2,10 @@ package reconcile
 
 import (
 	"maps"
+	"slices"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/fileformat"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 )
 
@@ -34,6 +37,23 @@ type Column struct {
 type SortColumn struct {
 	Name       string `json:"name"`
 	Descending bool   `json:"descending,omitempty"`
+}
+
+func (t Table) format() Descriptor {
+	return Descriptor{InputFormat: t.InputFormat, Serde: t.Serde, SerdeProperties: t.SerdeProperties, Columns: t.Columns}
+}
+
+// readsLike reports whether files of one format give the same rows under the other.
+func (d Descriptor) readsLike(other Descriptor) bool {
+	kind := hive.FormatOfInput(d.InputFormat)
+	if kind == fileformat.Parquet || kind == fileformat.ORC {
+		return kind == hive.FormatOfInput(other.InputFormat)
+	}
+	return d.InputFormat == other.InputFormat && d.Serde == other.Serde && hive.SplitAlike(d.SerdeProperties, other.SerdeProperties)
+}
+
+func (d Descriptor) equalFormat(other Descriptor) bool {
+	return d.readsLike(other) && slices.Equal(d.Columns, other.Columns)
 }
 
 // withoutPasswords is the Descriptor as a report may show it. A masked property would be restored as it stands, so it is left out.

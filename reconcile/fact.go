@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -9,11 +10,12 @@ import (
 // facts are what the reader has fetched for a plan. What is not in them is unknown, and unknown permits no write.
 type facts struct {
 	lookups
+	fileChecks
 	tree  *tree
 	match match
 	// candidates are the directories that may be registered or marked, oldest first.
 	candidates []*directory
-	// postponed counts the candidates that there was no time to list, and postponedAdds the new ones among them.
+	// postponed counts the candidates that there was no time to list or read, and postponedAdds the new ones among them.
 	postponed, postponedAdds int
 	// droppedAt is when each partition that someone dropped lately was first missed, by the hash of its identity.
 	droppedAt map[uint64]time.Time
@@ -24,6 +26,10 @@ type facts struct {
 	sample []registered
 	// thorough says that more was asked than whether the table has moved, and verifies that contents were read too.
 	thorough, verifies bool
+	// checksRegistered says that the ends of their files are to be read.
+	checksRegistered bool
+	// picture is nil until something could be added.
+	picture *picture
 	// elsewhere has, by name, the location of each that is not at its directory in the tree.
 	elsewhere map[string]*directory
 	// openFilesUnknown is why the storage cannot show unfinished files, if it cannot.
@@ -34,19 +40,34 @@ type facts struct {
 	witnessesAtOnce int
 }
 
-// postpone keeps only the candidates that were listed.
-func (f *facts) postpone(listed []*directory) {
-	for _, d := range f.candidates {
-		if d.inside.unlisted == 0 {
-			continue
+// postpone leaves some of the candidates to the next run.
+func (f *facts) postpone(isLate func(*directory) bool) {
+	f.candidates = slices.DeleteFunc(f.candidates, func(d *directory) bool {
+		if !isLate(d) {
+			return false
 		}
 		d.details = nil
 		f.postponed++
 		if !d.registered() {
 			f.postponedAdds++
 		}
+		return true
+	})
+}
+
+// widest is the comparison of as much of the table as was read.
+func (f *facts) widest() match {
+	if f.picture != nil {
+		return f.picture.whole
 	}
-	f.candidates = listed
+	return f.match
+}
+
+func (f *facts) unlocated(names []string) []string {
+	return filtered(names, func(name string) bool {
+		_, known := f.registrations[name]
+		return !known
+	})
 }
 
 // lookups are the facts about single partitions and paths, which the plan and the second look both rest on.

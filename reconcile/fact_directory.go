@@ -110,7 +110,8 @@ func (d *directory) lastChange() time.Time {
 func (r *rules) directoryAt(p place) *directory {
 	return &directory{
 		path: cmp.Or(r.pathOf(p.canonical), p.location), naming: &naming{r.identityOf(p.name), p.name},
-		modified: time.Time{}.UnixMicro(), details: &details{name: p.name, location: cmp.Or(p.canonical, p.location)},
+		modified: time.Time{}.UnixMicro(),
+		details:  &details{name: p.name, values: r.valuesOf(p.name), location: cmp.Or(p.canonical, p.location)},
 	}
 }
 
@@ -128,10 +129,13 @@ func (r *rules) describe(directories []*directory) {
 }
 
 func (r *rules) nameOf(d *directory, prefix partition.Prefix) string {
-	if d.registered() {
+	switch {
+	case d.registered():
 		return d.registeredAs()
+	case d.listed():
+		return d.name
 	}
-	return partition.Name(r.schema.Keys, r.schema.Spell(prefix.Values))
+	return partition.Name(r.schema.Keys, r.keepPadding(r.schema.Spell(prefix.Values), d.path))
 }
 
 func (r *rules) sortOldestFirst(directories []*directory) {

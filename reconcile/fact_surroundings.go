@@ -3,53 +3,13 @@ package reconcile
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/writers"
 )
-
-// stagingLife is how long a staging name in an ancestor counts as a job at work.
-const stagingLife = duration.Day
-
-// stillStaging reports whether work of that time may still be going on. An unknown time may be any.
-func stillStaging(t, now time.Time) bool { return t.IsZero() || now.Before(t.Add(stagingLife)) }
-
-// staging is a writer's own file or directory, outside the partitions that it is for.
-type staging struct {
-	path, location string
-	// modified is its own time, and zero where only its contents can date it.
-	modified time.Time
-	isDir    bool
-	// scratch says that it counts only if it is not empty.
-	scratch bool
-	// inside is nil until it has been listed.
-	inside *stagedFiles
-}
-
-type stagedFiles struct {
-	// filled is also set if it could not be read.
-	filled    bool
-	lastWrite time.Time
-	// directories are all tails of the paths that have files: a partition's path, if a job staged files for it.
-	directories map[string]bool
-}
-
-func (s *staging) time() time.Time {
-	if s.modified.IsZero() && s.inside != nil {
-		return s.inside.lastWrite
-	}
-	return s.modified
-}
-
-// worthListing reports whether its contents could date it, or show files that a job left behind for a directory written then.
-func (s *staging) worthListing(lastWrite time.Time) bool {
-	return s.isDir && (s.modified.IsZero() || s.modified.Sub(lastWrite).Abs() < stagingLife)
-}
 
 // surroundings is what the ancestors of a directory contain that concerns it.
 type surroundings struct {
@@ -138,25 +98,17 @@ func (s *surroundings) copyOf(directory string) *staging {
 	return nil
 }
 
-// focus picks what matters to one directory, once the staging directories that need it have been listed.
-func (s *surroundings) focus(directory string) {
+// focus picks what matters to a directory with those contents, once the staging directories that need it have been listed.
+func (s *surroundings) focus(directory string, c *contents) {
 	s.copy, s.newest = s.copyOf(directory), nil
 	for _, candidate := range s.stagings {
-		if candidate.scratch && candidate.inside != nil && !candidate.inside.filled {
+		if candidate.scratch && candidate.inside != nil && !candidate.inside.filled || candidate.outlivedBy(c) {
 			continue
 		}
 		if s.newest == nil || candidate.newerThan(s.newest) {
 			s.newest = candidate
 		}
 	}
-}
-
-func (s *staging) newerThan(other *staging) bool {
-	mine, theirs := s.time(), other.time()
-	if mine.Equal(theirs) {
-		return s.path < other.path
-	}
-	return mine.IsZero() || !theirs.IsZero() && mine.After(theirs)
 }
 
 // obstacle is the hold, or the unreadable ancestor, that keeps every rule from touching what lies below; or nil.
@@ -172,19 +124,4 @@ func (s *surroundings) obstacle() *Finding {
 
 func (s *surroundings) staged(now time.Time) bool {
 	return s.newest != nil && stillStaging(s.newest.time(), now)
-}
-
-// takeInSurroundings counts the work beside the directory, and above it, that is meant for it.
-func (d *directory) takeInSurroundings() {
-	d.around.focus(d.path)
-	if copied := d.around.copy; copied != nil {
-		d.inside.unfinished = firstName(d.inside.unfinished, path.Base(copied.path))
-		d.inside.lastWrite = latest(d.inside.lastWrite, copied.time())
-	}
-	for _, s := range d.around.stagings {
-		below := strings.TrimPrefix(d.path, path.Dir(s.path)+"/")
-		if s.inside != nil && s.worthListing(d.inside.lastWrite) && s.inside.directories[below] {
-			d.inside.stranded = firstName(d.inside.stranded, s.path)
-		}
-	}
 }

@@ -120,6 +120,7 @@ func TestRowsTellWhatQueriesSeeAndHowToMendIt(t *testing.T) {
 	w.tables.Register(tableName, "d=3", root+"/../old/d=3")
 	w.tables.Register(tableName, "d=05", root+"/d=5")
 	w.files.Lock(root + "/d=6")
+	w.tables.Alter(tableName, func(t *reconcile.Table) { t.Traits.PlainNumbers = true })
 	inspection, err := reconcile.Inspect(t.Context(), w.catalog, w.storage, tableName, reconcile.Options{}, reconcile.Depth{Contents: true})
 	if err != nil {
 		t.Fatal(err)

@@ -8,9 +8,9 @@ import (
 
 // Depth says how much further than a run Inspect reads. The zero Depth costs what a dry run does.
 type Depth struct {
-	// Locations fetches where each registered partition is, and Contents also lists it.
-	Locations, Contents bool
-	// Days limits both to the latest so many days that have partitions, and to 1,000 partitions with no time. 0 is no limit.
+	// Locations fetches where each registered partition is, Contents also lists it, and Files also reads its files' ends.
+	Locations, Contents, Files bool
+	// Days limits those to the latest so many days that have partitions, and to 1,000 partitions with no time. 0 is no limit.
 	Days int
 }
 
@@ -87,6 +87,7 @@ const (
 	StateHeld       State = "held"
 	StateMissing    State = "missing"
 	StateEmpty      State = "empty"
+	StateUnsound    State = "unsound"
 	StateMoved      State = "moved"
 	StateDangling   State = "dangling"
 	StateConflict   State = "conflict"

@@ -20,3 +20,11 @@ func mapped[T, U any](list []T, convert func(T) U) []U {
 func lastOf[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 func sortedKeys[T any](byName map[string]T) []string { return slices.Sorted(maps.Keys(byName)) }
+
+// firstName picks by sort order, so that a report does not depend on the order of listings.
+func firstName(current, name string) string {
+	if current == "" || name < current {
+		return name
+	}
+	return current
+}

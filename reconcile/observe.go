@@ -41,12 +41,14 @@ type reader struct {
 	// largeListings caches large ancestors by canonical location, and stagings caches staging directories by path.
 	largeListings map[string]largeListing
 	stagings      map[string]*staging
+	// queryWrites has the last write that was seen of each Trino query.
+	queryWrites jobs
 }
 
 func newReader(q request) *reader {
 	return &reader{
 		catalog: q.catalog, storage: q.storage, now: q.clock.now, name: q.table, options: q.options, source: q.source,
-		largeListings: map[string]largeListing{}, stagings: map[string]*staging{},
+		largeListings: map[string]largeListing{}, stagings: map[string]*staging{}, queryWrites: jobs{},
 	}
 }
 
@@ -77,16 +79,23 @@ func (r *reader) observe(ctx context.Context) (*facts, *plan, error) {
 		return nil, nil, err
 	}
 	seesLater := !r.rules.filter.ByValue() && r.rules.filter.Until.IsZero()
-	for f.witnessesAtOnce = 1; ; f.witnessesAtOnce = min(2*f.witnessesAtOnce, f.match.registered+1) {
+	for f.witnessesAtOnce = 1; ; {
 		f.openFilesUnknown = r.openFilesUnknown
 		p, want := decide(r.rules, f)
 		switch drops := ofKind(p.steps, stepDrop); {
+		case want.picture:
+			err = r.formPicture(ctx, f)
+		case len(want.neighbours)+len(want.formats) > 0:
+			err = errors.Join(r.listNeighbours(ctx, want.neighbours, f), r.fetchFormats(ctx, want.formats, f.formats))
+		case len(want.files) > 0:
+			err = r.checkFiles(ctx, want.files, f)
 		case len(want.contents)+len(want.locations)+len(want.surroundings) > 0:
 			err = errors.Join(
 				r.listFirstTime(ctx, want.contents),
 				r.fetchLocations(ctx, want.locations, f.registrations),
 				r.readSurroundings(ctx, want.surroundings, f.registrations),
 			)
+			f.witnessesAtOnce = min(2*f.witnessesAtOnce, f.widest().registered+1)
 		case want.laterPartitions && !seesLater:
 			seesLater, err = true, r.listLater(ctx, f)
 		case len(drops) > 0 && f.objections == nil:
@@ -174,6 +183,10 @@ func (r *reader) probeFormat(ctx context.Context) error {
 // gather fetches the facts that every plan needs.
 func (r *reader) gather(ctx context.Context) (*facts, error) {
 	f := &facts{lookups: newLookups(r.table), elsewhere: map[string]*directory{}}
+	f.formats = map[string]Descriptor{}
+	if _, able := r.storage.(FileReader); able {
+		f.checked = map[*directory]*fileCheck{}
+	}
 	var err error
 	if f.tree, f.match, err = r.listAndMatch(ctx, r.rules.filter); err != nil {
 		return nil, err

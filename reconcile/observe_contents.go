@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/writers"
 )
 
 // listFirstTime describes directories of the tree for the first time, with their contents.
@@ -25,17 +27,38 @@ func (r *reader) listCandidates(ctx context.Context, f *facts) error {
 	newFirst := slices.Concat(filtered(f.candidates, isNew), filtered(f.candidates, (*directory).registered))
 	err := r.listContents(share, newFirst, nil)
 	if err != nil && share.Err() != nil && ctx.Err() == nil {
-		listed := filtered(f.candidates, func(d *directory) bool { return d.inside.unlisted == 0 })
-		if len(listed) == 0 {
+		if !slices.ContainsFunc(f.candidates, func(d *directory) bool { return d.inside.unlisted == 0 }) {
 			return r.readContents(ctx, f.candidates, nil)
 		}
-		f.postpone(listed)
+		f.postpone(func(d *directory) bool { return d.inside.unlisted > 0 })
 		err = nil
 	}
 	if err != nil {
 		return err
 	}
 	return r.readStaging(ctx, f.candidates)
+}
+
+// queryQuiet is how long all the files of a Trino query must be quiet. It fails, and removes them, if we register one first.
+const queryQuiet = 10 * time.Minute
+
+// dateQueries tells each directory how long the queries that wrote it may still be at work, by all that has been listed.
+func (r *reader) dateQueries(directories []*directory) {
+	for _, d := range directories {
+		for job, written := range d.inside.jobs {
+			if job.Writer == writers.Trino {
+				r.queryWrites[job] = latest(r.queryWrites[job], written)
+			}
+		}
+	}
+	for _, d := range directories {
+		for job := range d.inside.jobs {
+			if started := job.Started(); !started.IsZero() && stillStaging(started, r.now()) {
+				until := earliest(r.queryWrites[job].Add(queryQuiet), started.Add(stagingLife))
+				d.inside.queryUntil = latest(d.inside.queryUntil, until)
+			}
+		}
+	}
 }
 
 func isNew(d *directory) bool { return !d.registered() }
@@ -59,8 +82,9 @@ func (r *reader) listContents(ctx context.Context, directories []*directory, ski
 		pending[location] = append(pending[location], s)
 		s.summary.unlisted++
 	}
-	for _, d := range directories {
-		d.inside = contents{lastWrite: d.modifiedAt()}
+	limits := r.sampleLimits(directories)
+	for i, d := range directories {
+		d.inside = contents{lastWrite: d.modifiedAt(), sample: fileSample{top: d.path, limit: limits[i]}}
 		if inFuture(d.modifiedAt(), r.now()) {
 			d.inside.future = "the directory"
 		}
@@ -74,7 +98,7 @@ func (r *reader) listContents(ctx context.Context, directories []*directory, ski
 			s.take(entries, err, r.rules, r.now())
 			for _, entry := range entries {
 				if entry.IsDir && !skip[r.rules.canonical(joinPath(s.path, entry.Name))] {
-					want(joinPath(location, entry.Name), part{s.summary, s.below(entry.Name)})
+					want(joinPath(location, entry.Name), part{s.summary, s.summary.below(s.position, entry.Name)})
 				}
 			}
 		}
@@ -100,7 +124,5 @@ func (s part) take(entries []Entry, err error, r *rules, now time.Time) {
 	case err != nil && firstName(c.unreadable, s.path) == s.path:
 		c.unreadable, c.err = s.path, err
 	}
-	for _, entry := range entries {
-		c.add(entry, s.position, r, now)
-	}
+	c.addListing(entries, s.position, r, now)
 }

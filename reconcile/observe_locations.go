@@ -47,13 +47,13 @@ func (r *reader) readSurroundings(ctx context.Context, names []string, into map[
 	}
 	undated := map[*staging]bool{}
 	for canonical, s := range around {
-		s.want(r.rules.pathOf(canonical), time.Time{}, undated)
+		s.want(r.rules.pathOf(canonical), func(s *staging) bool { return s.modified.IsZero() }, undated)
 	}
 	err = r.listStaging(ctx, undated)
 	for _, name := range names {
 		at := into[name]
 		s := around[at.canonical]
-		s.focus(r.rules.pathOf(at.canonical))
+		s.focus(r.rules.pathOf(at.canonical), &contents{})
 		at.around = &s
 		into[name] = at
 	}

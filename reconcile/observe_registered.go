@@ -47,8 +47,9 @@ func (r *reader) locateUnpaired(ctx context.Context, f *facts) error {
 
 // readRegistered fetches what a run otherwise saves the cost of: for --expect, for a Depth, and for a table that was moved.
 func (r *reader) readRegistered(ctx context.Context, f *facts) error {
-	expects := r.options.Expect != ""
-	f.thorough, f.verifies = expects || r.depth.Locations || r.depth.Contents, expects || r.depth.Contents
+	expects, lists := r.options.Expect != "", r.depth.Contents || r.depth.Files
+	f.thorough, f.verifies = expects || r.depth.Locations || lists, expects || lists
+	f.checksRegistered = r.checksRegistered()
 	seemsMoved := slices.ContainsFunc(f.sample, func(p registered) bool { return f.displaced(r.rules, p.directory) })
 	if !f.thorough && !seemsMoved {
 		return nil
@@ -58,11 +59,7 @@ func (r *reader) readRegistered(ctx context.Context, f *facts) error {
 		f.unaudited = max(0, len(f.audited)-deepLookups)
 		f.audited = lastOf(f.audited, deepLookups)
 	}
-	unknown := filtered(f.audited, func(p registered) bool {
-		_, known := f.registrations[p.name]
-		return !known
-	})
-	if err := r.fetchLocations(ctx, registeredNames(unknown), f.registrations); err != nil {
+	if err := r.fetchLocations(ctx, f.unlocated(registeredNames(f.audited)), f.registrations); err != nil {
 		return err
 	}
 	away := filtered(f.audited, func(p registered) bool { return p.directory == nil || f.displaced(r.rules, p.directory) })

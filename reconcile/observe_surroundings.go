@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"path"
-	"strings"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
@@ -89,69 +88,4 @@ func (r *reader) listAncestors(ctx context.Context, locations []string) (map[str
 		}
 	}
 	return around, times, err
-}
-
-// readStaging adds to each directory's contents the work that is staged for it elsewhere.
-func (r *reader) readStaging(ctx context.Context, directories []*directory) error {
-	wanted := map[*staging]bool{}
-	for _, d := range directories {
-		var lastWrite time.Time
-		// What a job left behind matters only to a directory that may now be registered or marked.
-		if quiet, _ := d.quietFor(r.rules.grace, r.now()); quiet && (!d.registered() || r.rules.wantsMarker(d)) {
-			lastWrite = d.inside.lastWrite
-		}
-		d.around.want(d.path, lastWrite, wanted)
-	}
-	err := r.listStaging(ctx, wanted)
-	for _, d := range directories {
-		d.takeInSurroundings()
-		d.inside.openFilesUnknown = r.openFilesUnknown != nil
-	}
-	return err
-}
-
-func (s *surroundings) want(path string, lastWrite time.Time, wanted map[*staging]bool) {
-	if copied := s.copyOf(path); copied != nil {
-		wanted[copied] = true
-	}
-	for _, candidate := range s.stagings {
-		if candidate.worthListing(lastWrite) {
-			wanted[candidate] = true
-		}
-	}
-}
-
-// listStaging reads all that is in the staging directories. One that has a time of its own is read once a run.
-func (r *reader) listStaging(ctx context.Context, wanted map[*staging]bool) error {
-	type listing struct {
-		files *stagedFiles
-		path  string
-	}
-	pending := map[string]listing{}
-	for s := range wanted {
-		if known := r.stagings[s.path]; known != nil && !s.modified.IsZero() && s.modified.Equal(known.modified) {
-			s.inside = known.inside
-			continue
-		}
-		if pending[s.location].files == nil {
-			pending[s.location] = listing{&stagedFiles{directories: map[string]bool{}}, rootPath}
-		}
-		s.inside, r.stagings[s.path] = pending[s.location].files, s
-	}
-	return r.walk(ctx, contentsWalk(r.storage), sortedKeys(pending), func(location string, entries []Entry, err error) (next []string) {
-		l := pending[location]
-		l.files.filled = l.files.filled || len(entries) > 0 || err != nil && !notFound(err)
-		for _, entry := range entries {
-			l.files.lastWrite = latest(l.files.lastWrite, entry.Modified)
-			if entry.IsDir {
-				child := joinPath(location, entry.Name)
-				next, pending[child] = append(next, child), listing{l.files, joinPath(l.path, entry.Name)}
-				continue
-			}
-			for tail, more := l.path, true; more; _, tail, more = strings.Cut(tail, "/") {
-				l.files.directories[tail] = true
-			}
-		}
-		return next
-	})
 }

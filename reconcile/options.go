@@ -57,6 +57,8 @@ type Options struct {
 	// Watermark is a date or time that the stream is known to have passed.
 	Watermark string
 	NoMarkers bool
+	// MarkIdle marks a partition that long after the later of its end and its last write; 0 is never.
+	MarkIdle time.Duration
 	// MarkWindow is how far back registered partitions are marked; nil is DefaultMarkWindow.
 	MarkWindow *time.Duration
 

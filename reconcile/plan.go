@@ -111,12 +111,15 @@ func nextBatch(steps []*step, size int) []*step {
 	return steps
 }
 
-// refused is what remains to be said of a plan that is not carried out.
-func (p *plan) refused() *plan {
+// without is the plan with only the steps that are not refused.
+func (p *plan) without(isRefused func(*step) bool) *plan {
 	rest := &plan{findings: slices.Clone(p.findings), fixes: p.fixes}
-	for _, s := range ofKind(p.steps, stepDrop) {
-		if !s.ordered {
-			rest.findings = append(rest.findings, s.finding(ReasonDangling, danglingDetail+"its drop was refused with the rest of the plan"))
+	for _, s := range p.steps {
+		switch {
+		case !isRefused(s):
+			rest.steps, rest.declined = append(rest.steps, s), p.declined
+		case s.kind == stepDrop && !s.ordered:
+			rest.findings = append(rest.findings, s.finding(ReasonDangling, danglingDetail+"its drop was refused"))
 		}
 	}
 	return rest

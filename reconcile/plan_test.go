@@ -14,6 +14,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
+	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
 func with(properties map[string]string, name, value string) map[string]string {
@@ -37,6 +38,9 @@ func TestAWaitEndsAtItsReadyAt(t *testing.T) {
 		"--settle":           {nil, reconcile.Options{Settle: 5 * time.Minute}, []string{"dt=1/hour=1/f @1m"}, "settling", 4 * time.Minute},
 		"one wait, then two": {nil, reconcile.Options{Settle: 3 * time.Hour}, []string{"dt=1/hour=1/f", "dt=1/hour=1/g.tmp @0s"}, "writing", 3 * time.Hour},
 		"process time":       {byProcessTime, reconcile.Options{}, []string{"dt=1/hour=1/f @10s"}, "settling", 20 * time.Second},
+		"never quiet":        {byProcessTime, reconcile.Options{}, []string{"dt=1/hour=1/f @10s", "dt=1/hour=1/.g.inprogress @0s"}, "writing", 20 * time.Second},
+		"a Trino query":      {nil, reconcile.Options{}, []string{"dt=1/hour=1/20200829_115000_00001_abcde_f @4m"}, "writing", 6 * time.Minute},
+		"--mark-idle":        {streaming, reconcile.Options{MarkIdle: 20 * time.Minute}, []string{"dt=2020-08-29/hour=11/f @15m"}, "settling", 20 * time.Minute},
 		"no later partition": {streaming, reconcile.Options{}, []string{"dt=2020-08-29/hour=11/f @15m"}, "settling", 45 * time.Minute},
 		"a stated zone":      {inUTC, reconcile.Options{}, []string{"dt=2020-08-29/hour=14/f"}, "not_due", 121 * time.Minute},
 		"any zone":           {streaming, reconcile.Options{}, []string{"dt=2020-08-30/hour=04/f"}, "not_due", 121 * time.Minute},
@@ -165,39 +169,75 @@ func tenDays(t *testing.T, properties map[string]string, lost string) *world {
 	return w
 }
 
+// asked is what one run reads.
+type asked struct {
+	Listings, Reads, Descriptions int
+	Fetches                       []string
+	// Located has the number of names in each call.
+	Located []int
+}
+
+type meteredCatalog struct {
+	watchedCatalog
+	reconcile.Describer
+	calls *int
+}
+
+func (c meteredCatalog) Descriptors(ctx context.Context, table reconcile.Table, names []string) (map[string]reconcile.Descriptor, error) {
+	*c.calls++
+	return c.Describer.Descriptors(ctx, table, names)
+}
+
+func (w *world) meter(options reconcile.Options) (result reconcile.Result, a asked) {
+	var mu sync.Mutex
+	var listed []string
+	w.storage = readBy{countingStorage{w.files, &listed}, w.files, func(string) error {
+		mu.Lock()
+		defer mu.Unlock()
+		a.Reads++
+		return nil
+	}}
+	watched := watchedCatalog{Catalog: w.tables, locations: func(names []string) { a.Located = append(a.Located, len(names)) }}
+	watched.names = func(values []string) {
+		mu.Lock()
+		defer mu.Unlock()
+		a.Fetches = append(a.Fetches, strings.Join(values, "/"))
+	}
+	w.catalog = meteredCatalog{watched, w.tables, &a.Descriptions}
+	result = w.run(options)
+	a.Listings = len(listed)
+	slices.Sort(a.Fetches)
+	return result, a
+}
+
 func TestARunAsksForLittle(t *testing.T) {
 	const lost = "dt=2020-08-28/hour=03"
 	const secondLook = 3             // before an add or a marker: at the root, the day and the hour
 	const toAdd = 1 + secondLook + 1 // and a look afterwards
-	sample := []string{"dt=2020-08-20/hour=00", "dt=2020-08-23/hour=03", "dt=2020-08-26/hour=06", "dt=2020-08-29/hour=11"}
-	days := []string{"2020-08-28", "2020-08-29", "2020-08-30"}
+	const whole, sample = 1 + 10, 4
+	all, days := []string{""}, []string{"2020-08-28", "2020-08-29", "2020-08-30"}
 	for name, c := range map[string]struct {
-		properties       map[string]string
-		options          reconcile.Options
-		listings         int
-		fetches, located []string
+		properties   map[string]string
+		options      reconcile.Options
+		adding, idle asked
 	}{
-		"whole table": {nil, reconcile.Options{}, 1 + 10 + toAdd, []string{""}, sample},
-		"--since":     {nil, reconcile.Options{Since: "2020-08-28"}, 1 + 2 + toAdd, days, nil},
-		"--expect":    {nil, reconcile.Options{Expect: lost}, 1 + 1 + toAdd, []string{"2020-08-28/03"}, nil},
-		"one witness": {streaming, reconcile.Options{MarkWindow: new(time.Duration(0))}, 1 + 10 + 1 + toAdd + secondLook, []string{""},
-			append(slices.Clone(sample), "dt=2020-08-28/hour=04")},
+		"whole table": {nil, reconcile.Options{},
+			asked{whole + toAdd, 1, 1, all, []int{sample, 197}}, asked{whole, 0, 0, all, []int{sample}}},
+		"--since": {nil, reconcile.Options{Since: "2020-08-28"},
+			asked{1 + 2 + whole + toAdd, 1, 1, append(all, days...), []int{200}}, asked{1 + 2, 0, 0, days, nil}},
+		"--expect": {nil, reconcile.Options{Expect: lost},
+			asked{1 + 1 + whole + toAdd, 1, 1, append(all, "2020-08-28/03"), []int{200}}, asked{3, 1, 1, []string{"2020-08-28/03"}, []int{1}}},
+		"one witness": {streaming, reconcile.Options{MarkWindow: new(time.Duration(0))},
+			asked{whole + 1 + toAdd + secondLook, 1, 1, all, []int{sample, 197}}, asked{whole, 0, 0, all, []int{sample}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := tenDays(t, c.properties, lost)
+			w := tenDays(t, c.properties, lost).storedAs(testcluster.Text)
 			w.now = w.now.Add(time.Minute) // nothing has only just arrived
-			var mu sync.Mutex
-			var listed, fetches, located []string
-			w.storage = countingStorage{w.files, &listed}
-			w.catalog = watchedCatalog{Catalog: w.tables, locations: func(names []string) { located = append(located, names...) }, names: func(values []string) {
-				mu.Lock()
-				defer mu.Unlock()
-				fetches = append(fetches, strings.Join(values, "/"))
-			}}
-			same(t, "added", names(w.run(c.options).Added), []string{lost})
-			same(t, fmt.Sprint("listings of ", listed), len(listed), c.listings)
-			same(t, "name fetches", slices.Sorted(slices.Values(fetches)), c.fetches)
-			same(t, "locations", located, c.located)
+			result, got := w.meter(c.options)
+			same(t, "added", names(result.Added), []string{lost})
+			same(t, "a run that adds", got, c.adding)
+			_, got = w.meter(c.options)
+			same(t, "the next run", got, c.idle)
 		})
 	}
 }
@@ -221,6 +261,9 @@ func TestSlowNameFetchesGoSideBySide(t *testing.T) {
 	var others sync.WaitGroup
 	others.Add(2)
 	w.catalog = watchedCatalog{Catalog: w.tables, names: func(values []string) {
+		if len(values) == 0 {
+			return
+		}
 		if values[0] == "2020-08-28" {
 			w.now = w.now.Add(time.Second)
 			return

@@ -37,6 +37,11 @@ const (
 	ReasonTakenBack     Reason = "taken_back"
 	ReasonProjected     Reason = "projected"
 	ReasonWritersUnseen Reason = "writers_unseen"
+	// ReasonCorrupt names files that are cut off, and ReasonWrongFormat a directory that the table's format would misread.
+	ReasonCorrupt     Reason = "corrupt"
+	ReasonWrongFormat Reason = "wrong_format"
+	// ReasonFilesUnread says that some files were judged by their names alone.
+	ReasonFilesUnread Reason = "files_unread"
 	// These come only from an audit of the registered partitions.
 	ReasonMisspelt       Reason = "misspelt"
 	ReasonTwin           Reason = "twin"
@@ -101,6 +106,12 @@ var meanings = []Meaning{
 	{ReasonDangling, SeverityProblem, StateDangling, true,
 		words{"Left %s partition with no directory", "Left %s partitions with no directory"},
 		words{"%s partition has no directory", "%s partitions have no directory"}},
+	{ReasonCorrupt, SeverityProblem, StateUnsound, true,
+		words{"Found a file that is not whole in %s directory", "Found files that are not whole in %s directories"},
+		words{"%s directory has a file that is not whole", "%s directories have files that are not whole"}},
+	{ReasonWrongFormat, SeverityProblem, StateUnsound, true,
+		words{"Found %s directory in the wrong format", "Found %s directories in the wrong format"},
+		words{"%s directory does not fit the table's format", "%s directories do not fit the table's format"}},
 	{ReasonStale, SeverityProblem, "", false,
 		words{"Found %s stale table", "Found %s stale tables"},
 		words{"%s table has no recent partition", "%s tables have no recent partition"}},
@@ -131,12 +142,15 @@ var meanings = []Meaning{
 	{ReasonWritersUnseen, SeverityNote, "", false,
 		words{"Could not see the writers of %s table", "Could not see the writers of %s tables"},
 		words{"%s table's writers cannot be seen", "%s tables' writers cannot be seen"}},
+	{ReasonFilesUnread, SeverityNote, "", false,
+		words{"Did not read all the files of %s table", "Did not read all the files of %s tables"},
+		words{"%s table has files that were not read", "%s tables have files that were not read"}},
 	{ReasonMisspelt, SeverityNote, "", false,
 		words{"Found %s name that filters can miss", "Found %s names that filters can miss"},
 		words{"%s partition has a name that filters can miss", "%s partitions have names that filters can miss"}},
 	{ReasonNested, SeverityNote, "", false,
-		words{"Found data only in the subdirectories of %s partition", "Found data only in the subdirectories of %s partitions"},
-		words{"%s partition has data only in subdirectories", "%s partitions have data only in subdirectories"}},
+		words{"Found data in the subdirectories of %s partition", "Found data in the subdirectories of %s partitions"},
+		words{"%s partition has data in subdirectories", "%s partitions have data in subdirectories"}},
 	{ReasonTakenBack, SeverityNote, "", false,
 		words{"Took back %s add", "Took back %s adds"},
 		words{"%s add was taken back", "%s adds were taken back"}},

@@ -222,7 +222,7 @@ func (r report) shortfall(findings []Finding) string {
 func (r report) allThere(result *Result) bool {
 	effects := r.effects()
 	registered := result.Registered + len(ofKind(effects, stepAdd)) - len(ofKind(effects, stepDrop))
-	return registered > 0 && !slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Reason.Meaning().FailsExpect })
+	return registered > 0 && !slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Meaning().FailsExpect })
 }
 
 func count(n int, noun string) string {

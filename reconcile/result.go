@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -78,6 +79,17 @@ type Finding struct {
 	ReadyAt time.Time `json:"ready_at,omitzero"`
 	// LastWrite is the newest modification in a directory that waits or is unmarked.
 	LastWrite time.Time `json:"last_write,omitzero"`
+	// Unsound says that queries fail or get wrong rows from the directory, or would if it were registered.
+	Unsound bool `json:"unsound,omitempty"`
+}
+
+// Meaning is that of its reason, which is only a note on some directories and holds others back.
+func (f Finding) Meaning() Meaning {
+	m := f.Reason.Meaning()
+	if f.Unsound {
+		m.Severity, m.State, m.FailsExpect = SeverityProblem, cmp.Or(m.State, StateUnsound), true
+	}
+	return m
 }
 
 // MarshalJSON gives every wait a ready_at, which is null where no clock ends it.

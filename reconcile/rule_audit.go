@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -82,6 +81,14 @@ func (f *facts) displaced(r *rules, d *directory) bool {
 	return at.location != "" && at.canonical != r.canonical(d.path)
 }
 
+// contentsOf returns the directory that a partition is registered at, in the tree or elsewhere; or nil.
+func (f *facts) contentsOf(p registered, r *rules) *directory {
+	if d := p.directory; d != nil && f.registrations[p.name].canonical == r.canonical(d.path) {
+		return d
+	}
+	return f.elsewhere[p.name]
+}
+
 // locations are the canonical ones that are known.
 func (f *facts) locations() map[string]bool {
 	locations := map[string]bool{}
@@ -123,13 +130,10 @@ func (p *planner) audit() {
 		marks[s.directory] = true
 	}
 	for _, audited := range p.audited {
-		d := audited.directory
-		if d != nil && !p.standsAt(d) {
+		if d := audited.directory; d != nil && !p.standsAt(d) {
 			p.judgeDisplaced(d)
-			d = nil
 		}
-		d = cmp.Or(d, p.elsewhere[audited.name])
-		if d != nil && p.verifies {
+		if d := p.contentsOf(audited, p.rules); d != nil && p.verifies {
 			p.verify(d, marks[d])
 		}
 	}
@@ -166,9 +170,12 @@ func (p *planner) verify(d *directory, getsMarker bool) {
 	case d.inside.gone:
 		p.note(d.finding(ReasonDangling, danglingDetail+"it went during the run"))
 	case w.reason != "" && !getsMarker:
-		p.note(p.rules.waitFinding(d, later{}, w))
+		p.note(p.rules.waitFinding(d, later{}, w, p.now))
 	default:
-		p.note(p.rules.remarks(d, p.now)...)
+		p.note(p.remarks(d)...)
+		if p.checksRegistered {
+			p.note(p.judgeFiles(d)...)
+		}
 	}
 }
 

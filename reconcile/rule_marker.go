@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
@@ -43,6 +45,7 @@ func (r *rules) wantsMarker(d *directory) bool { return r.writesMarkers() && !d.
 func (r *rules) withheld(d *directory, later later, now time.Time) (why string, needsWitness bool) {
 	writer := r.writerAtWork(d, now)
 	settled, settledAt := d.quietFor(r.settle(d), now)
+	misread := cmp.Or(d.inside.upload, d.inside.doubled, d.inside.uncommitted)
 	switch {
 	case !r.sink.Understood():
 		why = "a commit property of the table cannot be read"
@@ -52,6 +55,8 @@ func (r *rules) withheld(d *directory, later later, now time.Time) (why string, 
 		why = d.inside.uncompacted + " holds rows that readers cannot see until Flink compacts it"
 	case d.inside.stranded != "":
 		why = d.inside.stranded + " still holds files for it"
+	case misread != "":
+		why = misread + " was never finished, and readers take it for data"
 	case !d.inside.hasData:
 		why = "it holds no data"
 	case !settled:
@@ -62,17 +67,33 @@ func (r *rules) withheld(d *directory, later later, now time.Time) (why string, 
 		why = "the table's custom time extractor runs only in Flink; --time-pattern can stand in for it"
 	case !d.timed():
 		why = "its values spell no partition time, so no watermark can pass it"
-	case !r.watermarkPassed(d) && !later.vouchedUntil.After(d.inside.lastWrite):
+	case !r.watermarkPassed(d) && !r.isIdle(d, now) && !later.vouchedUntil.After(d.inside.lastWrite):
 		enough := d.period.Time.Add(r.sink.Delay + time.Second).Truncate(time.Second)
-		why = "no later partition was committed after its last write, so Flink may still add to it; " +
-			"if the stream is past it, mark it with --watermark " + enough.Format(time.RFC3339)
-		return why, true
+		why = "no later partition was committed after its last write, so Flink may still add to it"
+		if quiet, until := d.quietFor(r.grace, now); !quiet && later.byAnotherJob.After(d.inside.lastWrite) {
+			why = "only another Flink job has committed a later partition, which counts after --grace " + duration.Format(r.grace) + retryAt(until)
+		} else if idleAt := r.idleAt(d); !idleAt.IsZero() {
+			why += " within --mark-idle " + duration.Format(r.options.MarkIdle) + retryAt(idleAt)
+		}
+		return why + "; if the stream is past it, mark it with --watermark " + enough.Format(time.RFC3339), true
 	}
 	if why != "" {
 		why += d.futureRemark()
 	}
 	return why, false
 }
+
+// idleAt is when --mark-idle takes the stream to be past the directory, by Paimon's rule; or zero.
+// An unfinished file shows that the job is down, and not idle.
+func (r *rules) idleAt(d *directory) time.Time {
+	c := &d.inside
+	if r.options.MarkIdle == 0 || !r.followsWatermark() || !d.timed() || !c.dated() || c.unfinished != "" || c.open != "" {
+		return time.Time{}
+	}
+	return latest(latest(c.lastWrite, d.period.End).Add(r.options.MarkIdle), r.dueAt(d.period.Time))
+}
+
+func (r *rules) isIdle(d *directory, now time.Time) bool { return isPast(r.idleAt(d), now) }
 
 func (r *rules) withheldByProcessTime(d *directory, now time.Time) string {
 	if d.inside.unfinished != "" {

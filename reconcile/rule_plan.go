@@ -14,6 +14,10 @@ type wanted struct {
 	locations, surroundings, exists []string
 	// laterPartitions asks for those that the filters hide.
 	laterPartitions bool
+	picture         bool
+	// neighbours and formats are by name.
+	neighbours, formats []string
+	files               []*directory
 }
 
 // later is what the later partitions of its series show of a directory.
@@ -22,6 +26,8 @@ type later struct {
 	overtaken bool
 	// vouchedUntil is the time of the last commit that a witness shows.
 	vouchedUntil time.Time
+	// byAnotherJob is the same for a witness that does not count yet.
+	byAnotherJob time.Time
 }
 
 // candidate is a directory that is registered or is to be, and so may get a marker.
@@ -41,13 +47,16 @@ type planner struct {
 	owners owners
 	// obstacles are, by name, why a moved partition cannot be fixed yet.
 	obstacles map[string]verdict
+	// judgedByFiles are the directories whose files were to be read.
+	judgedByFiles []*directory
+	respelt       *bool
 }
 
 // decide makes the plan that the facts allow, and says which further facts could change it.
 func decide(r *rules, f *facts) (*plan, wanted) {
 	p := &planner{
 		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}},
-		owners: newOwners(f.registrations, f.match.unpairedNames()), obstacles: map[string]verdict{},
+		owners: newOwners(f.registrations, f.widest().unpairedNames()), obstacles: map[string]verdict{},
 	}
 	p.note(r.propertyFindings()...)
 	p.note(r.unseenWriterFindings(f.openFilesUnknown)...)
@@ -55,6 +64,7 @@ func decide(r *rules, f *facts) (*plan, wanted) {
 	drops := p.judgeUnpaired()
 	p.plan.steps = append(p.judgeMarkers(p.judgeCandidates()), drops...)
 	p.audit()
+	p.noteUnreadFiles()
 	if r.goal == fixing {
 		p.plan.steps = p.proposeFixes()
 	}
@@ -105,7 +115,7 @@ func (p *planner) judgeNew(c *candidate) bool {
 		return false
 	}
 	if v := p.rules.judgeTarget(add, d, p.now); v.fate != pending {
-		p.note(slices.Concat(p.rules.remarks(d, p.now), v.findings)...)
+		p.note(slices.Concat(p.remarks(d), v.findings)...)
 		p.wanted.laterPartitions = p.wanted.laterPartitions || p.rules.readyIfOvertaken(d, p.now)
 		return false
 	}
@@ -113,7 +123,11 @@ func (p *planner) judgeNew(c *candidate) bool {
 		p.note(d.finding(ReasonNotAdded, "it is ready, but no query sees it, because "+why))
 		return false
 	}
-	c.add, add.notes = add, p.rules.remarks(d, p.now)
+	if findings := p.judgeByTable(d); len(findings) > 0 {
+		p.note(findings...)
+		return false
+	}
+	c.add, add.notes = add, p.remarks(d)
 	return true
 }
 

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
@@ -54,6 +53,21 @@ func (r *rules) writerAtWork(d *directory, now time.Time) wait {
 	return wait{}
 }
 
+// processTimeCommit is when Flink's process-time trigger has committed a partition, however much it writes there later.
+// It is zero where that trigger does not decide, or another writer may be at work.
+func (r *rules) processTimeCommit(d *directory, now time.Time) time.Time {
+	c := &d.inside
+	byProcessTime := r.sink.Configured && !r.sink.ByPartitionTime && r.sink.Understood()
+	if !byProcessTime || d.registered() || !c.hasData || c.oldestData.IsZero() || c.notOnlyStream || d.around.staged(now) {
+		return time.Time{}
+	}
+	return c.oldestData.Add(r.sink.Delay + commitMargin)
+}
+
+func (r *rules) streamsPastCommit(d *directory, now time.Time) bool {
+	return isPast(r.processTimeCommit(d, now), now)
+}
+
 // readyIfOvertaken reports whether a later partition is all that the directory could need.
 func (r *rules) readyIfOvertaken(d *directory, now time.Time) bool {
 	return r.readiness(d, later{overtaken: true}, now).reason == ""
@@ -62,15 +76,17 @@ func (r *rules) readyIfOvertaken(d *directory, now time.Time) bool {
 // readiness returns the first row of the readiness table that fits. A registered partition is past its commit.
 func (r *rules) readiness(d *directory, later later, now time.Time) wait {
 	force, inside := r.options.Force, &d.inside
-	if w := r.writerAtWork(d, now); w.reason != "" && !force {
+	if w := r.writerAtWork(d, now); w.reason != "" && !force && !r.streamsPastCommit(d, now) {
 		return w
 	}
-	markerIsLast := inside.hasMarker && inside.hasData && !inside.marker.Before(inside.newestData)
 	switch settled, until := d.quietFor(r.settle(d), now); {
 	case !inside.hasData && !inside.hasMarker && !r.options.AllowEmpty:
 		return wait{reason: ReasonEmpty, why: "no data yet"}
-	case force, markerIsLast:
+	case force, inside.markerIsLast():
 		return wait{}
+	case now.Before(inside.queryUntil) && !d.registered():
+		return wait{ReasonWriting, "a Trino query may be committing, and would fail if this were registered first: " +
+			"its files have been quiet for less than " + duration.Format(queryQuiet), inside.queryUntil}
 	case r.options.RequireMarker && !inside.hasMarker && !d.markedFromAbove(now):
 		return wait{reason: ReasonNoMarker, why: "no " + r.marker + " yet"}
 	case !settled:
@@ -89,7 +105,7 @@ func (d *directory) markedFromAbove(now time.Time) bool {
 
 func (r *rules) flinkReadiness(d *directory, later later, now time.Time) wait {
 	if !r.sink.ByPartitionTime {
-		if quiet, until := d.quietFor(r.sink.Delay+commitMargin, now); !quiet {
+		if quiet, until := d.quietFor(r.sink.Delay+commitMargin, now); !quiet && !r.streamsPastCommit(d, now) {
 			return wait{ReasonSettling, r.withinCommitDelay(), until}
 		}
 		if r.sink.Understood() {
@@ -98,7 +114,7 @@ func (r *rules) flinkReadiness(d *directory, later later, now time.Time) wait {
 	}
 	why := "Flink may still commit it, and its settings do not tell us when"
 	if r.followsWatermark() && d.timed() {
-		if later.overtaken || r.watermarkPassed(d) {
+		if later.overtaken || r.watermarkPassed(d) || r.isIdle(d, now) {
 			return wait{}
 		}
 		if due := r.dueAt(d.period.Time); now.Before(due) {
@@ -134,10 +150,16 @@ func (r *rules) withinCommitDelay() string {
 }
 
 // waitFinding words a wait, and follows it through the rows to the time when none is left.
-func (r *rules) waitFinding(d *directory, later later, w wait) Finding {
+func (r *rules) waitFinding(d *directory, later later, w wait, now time.Time) Finding {
 	finding := d.finding(w.reason, w.why+d.futureRemark())
 	for next := w; !next.until.IsZero(); next = r.readiness(d, later, next.until) {
 		finding.ReadyAt = roundUp(next.until)
+	}
+	for _, sooner := range []time.Time{r.processTimeCommit(d, now), r.idleAt(d)} {
+		isFirst := finding.ReadyAt.IsZero() || sooner.Before(finding.ReadyAt)
+		if sooner.After(now) && isFirst && r.readiness(d, later, sooner).reason == "" {
+			finding.ReadyAt = roundUp(sooner)
+		}
 	}
 	lacksData := !d.inside.hasData && !d.inside.hasMarker && !r.options.AllowEmpty
 	switch {
@@ -160,29 +182,4 @@ func (d *directory) futureRemark() string {
 		return ""
 	}
 	return " (" + d.inside.future + " is dated in the future, so it never looks quiet: correct its time)"
-}
-
-// remarks are what there is to say of a directory's files, whether or not it is ready.
-func (r *rules) remarks(d *directory, now time.Time) (findings []Finding) {
-	quiet, _ := d.quietFor(r.grace, now)
-	idle := "nothing has been written for --grace " + duration.Format(r.grace)
-	switch inside := &d.inside; {
-	case !quiet:
-	case inside.partial != "":
-		findings = append(findings, d.finding(ReasonAbandoned, fmt.Sprintf(
-			"%s was never finished, and %s; Trino and others read it as data and may fail on it, "+
-				"so move it out and check whether rows are missing", inside.partial, idle)))
-	case inside.unfinished != "":
-		findings = append(findings, d.finding(ReasonAbandoned, fmt.Sprintf(
-			"%s was never finished, and %s; check whether rows are missing", inside.unfinished, idle)))
-	case inside.stranded != "":
-		findings = append(findings, d.finding(ReasonAbandoned, fmt.Sprintf(
-			"%s still holds files for it, and %s; queries miss those rows, so run that job again", inside.stranded, idle)))
-	}
-	if d.inside.hasData && !d.inside.hasOwnData {
-		findings = append(findings, Finding{Reason: ReasonNested, Path: d.inside.nested, Partition: d.name,
-			Detail: "its data lies only in subdirectories, which Trino skips and Spark fails on " +
-				"unless they are set to read recursively; move the files up, or give the table the missing key"})
-	}
-	return findings
 }

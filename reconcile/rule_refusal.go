@@ -14,7 +14,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// refusal ends a run before any write. It travels as an error and becomes a Result.
+// refusal ends a run before any write, unless it concerns only drops. It travels as an error and becomes a Result.
 type refusal struct {
 	reason Refusal
 	why    string
@@ -65,7 +65,7 @@ func refuseKind(table Table, options Options) error {
 	}
 	for _, format := range []string{"Iceberg", "Delta", "Hudi", "Paimon"} {
 		lower := strings.ToLower(format)
-		for _, property := range []string{"table_type", "spark.sql.sources.provider"} {
+		for _, property := range []string{"table_type", providerProperty} {
 			if value := strings.ToLower(properties[property]); value == lower || strings.HasSuffix(value, "."+lower) {
 				return refuseFormat(format, property+" is "+properties[property])
 			}
@@ -95,8 +95,10 @@ func refuseTransactional(table Table) error {
 	return nil
 }
 
+const providerProperty = "spark.sql.sources.provider"
+
 func isDataSource(table Table) bool {
-	provider := table.Properties["spark.sql.sources.provider"]
+	provider := table.Properties[providerProperty]
 	return provider != "" && !strings.EqualFold(provider, "hive")
 }
 
@@ -114,6 +116,19 @@ func refuseMissingRoot(root string, registered int) error {
 			"restore it, correct the table's location, or give --root", root, count(registered, "partition"))}
 }
 
+// limit returns what may be carried out of a plan, and why that is not all. Lost rows never wait for a drop.
+func (r *rules) limit(p *plan, f *facts) (*plan, error) {
+	refused := r.refusePlan(p, f)
+	if refused == nil {
+		return p, nil
+	}
+	commits := p.without(func(s *step) bool { return !s.commits() })
+	if r.goal == repairing && r.refusePlan(commits, f) == nil {
+		return commits, refused
+	}
+	return p.without(func(*step) bool { return true }), refused
+}
+
 // refusePlan makes the tests that need the plan. The adds that were postponed count towards the limit.
 func (r *rules) refusePlan(p *plan, f *facts) error {
 	if err := refuseSteps(r.table, p.steps); err != nil || r.goal == amending {
@@ -127,9 +142,7 @@ func (r *rules) refusePlan(p *plan, f *facts) error {
 			"if the table should be where it is, review them with --dry-run --max-fix %d", count(fixes, "partition"), maxFix, fixes)}
 	case drops > r.maxDrop:
 		return refusal{RefusedTooManyDrops, fmt.Sprintf("the plan drops %s and the limit is %d; "+
-			"if they are meant to go, pass --max-drop %d. "+
-			"To keep adds going meanwhile, leave --drop-dangling to a job of its own with --no-adds",
-			count(drops, "partition"), r.maxDrop, drops)}
+			"none is dropped. If they are meant to go, pass --max-drop %d", count(drops, "partition"), r.maxDrop, drops)}
 	case adds > r.maxAdd:
 		return refusal{RefusedTooManyAdds, fmt.Sprintf(
 			"the plan adds %s and the limit is %d; if they all belong to the table, pass --max-add %d",

@@ -120,6 +120,9 @@ func (p *planner) newExplainer(steps []*step) *explainer {
 	for _, f := range slices.Backward(worstFirst(findings)) {
 		if explains(f) {
 			e.byPath[f.Path], e.byName[f.Partition] = f, f
+			if f.Reason == ReasonNested {
+				e.byPath[path.Dir(f.Path)] = f
+			}
 		}
 	}
 	for _, s := range steps {
@@ -142,7 +145,7 @@ func (p *planner) newExplainer(steps []*step) *explainer {
 // explains reports whether a finding can be why a change is not made.
 func explains(f Finding) bool {
 	stopsDirectory := f.Reason == ReasonStray || f.Reason == ReasonBadValue
-	return (f.Reason.Meaning().State != "" || stopsDirectory) && !strings.HasSuffix(f.Detail, notInPlan)
+	return (f.Meaning().State != "" || stopsDirectory) && !strings.HasSuffix(f.Detail, notInPlan)
 }
 
 // atOrAbove returns the finding about a path, or about the nearest ancestor that has one.

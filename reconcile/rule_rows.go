@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"iter"
+	"path"
 	"slices"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
@@ -132,6 +133,10 @@ func (s *rows) judge(row Row, d *directory) Row {
 			row.Findings = append(row.Findings, finding)
 		}
 	}
+	for level := row.Path; !row.Registered && level != rootPath && level != ""; level = path.Dir(level) {
+		// A bad value is told once, for all the directories below it.
+		row.Findings = append(row.Findings, filtered(s.findings[level], func(f Finding) bool { return f.Unsound && f.Partition == "" })...)
+	}
 	added, marked := s.added[d], s.marked[d]
 	if fix := s.fixes[row.Partition]; fix != nil && row.Registered {
 		row.Fix = new(fix.edit(nil))
@@ -168,7 +173,7 @@ func (s *rows) judge(row Row, d *directory) Row {
 
 func (row *Row) takeWorstFinding() {
 	for _, finding := range row.Findings {
-		state := finding.Reason.Meaning().State
+		state := finding.Meaning().State
 		if row.Registered && finding.Reason == ReasonEmpty {
 			state = StateEmpty
 		}

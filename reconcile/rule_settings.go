@@ -33,6 +33,9 @@ type rules struct {
 	clock  *partition.Clock
 	filter *partition.Filter
 	sink   flink.Commit
+	format Descriptor
+	// buckets is 0 for a table that has none.
+	buckets int
 	// marker is the name by which the table's writer says that it is done.
 	marker   string
 	reviewed *reviewed
@@ -53,6 +56,7 @@ func newRules(table Table, options Options, goal goal, root, canonicalRoot strin
 		return nil, err
 	}
 	r := &rules{table: table, goal: goal, root: root, canonicalRoot: canonicalRoot, schema: schema}
+	r.format, r.buckets = table.format(), bucketsOf(table)
 	r.sink = flink.ReadCommit(table.Properties, schema)
 	merged, taken, problems := options.withProperties(table)
 	r.fromTable, r.badProperties, r.fixCommand = taken, problems, options.suggest("fix", table)

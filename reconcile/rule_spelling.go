@@ -31,7 +31,7 @@ func (p *planner) judgeSpellings() {
 			continue
 		}
 		name := twins[0].name
-		if right := p.rightSpelling(twins[0]); right != name {
+		if right := p.rightSpelling(twins[0], name); right != name {
 			p.noteOn(name, ReasonMisspelt, "Hive spells it "+right+", so a filter on its key can find nothing; "+
 				p.rules.fixCommand+" respells it")
 			p.planRename(twins[0], right)
@@ -39,7 +39,8 @@ func (p *planner) judgeSpellings() {
 	}
 }
 
-func (p *planner) rightSpelling(r registered) string {
+// rightSpelling is the name that the partition should have, with its numbers padded as in the given name or path.
+func (p *planner) rightSpelling(r registered, padding string) string {
 	if p.rules.options.LiteralNames {
 		return r.name
 	}
@@ -47,7 +48,19 @@ func (p *planner) rightSpelling(r registered) string {
 	if r.directory != nil {
 		values = r.directory.prefix(p.rules.layout, &partition.Prefix{}).Values
 	}
-	return cmp.Or(p.rules.schema.Respell(r.name, values), r.name)
+	right := p.rules.valuesOf(cmp.Or(p.rules.schema.Respell(r.name, values), r.name))
+	if right = p.rules.keepPadding(right, padding); slices.Equal(right, p.rules.valuesOf(r.name)) {
+		return r.name
+	}
+	return partition.Name(p.rules.schema.Keys, right)
+}
+
+// isRespelt reports whether the table's names have no padding. It is worked out once for all the twins.
+func (p *planner) isRespelt() bool {
+	if p.respelt == nil {
+		p.respelt = new(p.rules.isRespelt(p.match, p.match.unpairedNames()))
+	}
+	return *p.respelt
 }
 
 // judgeTwinNames keeps, of names at one location, the right spelling of the one whose directory that is.
@@ -59,8 +72,12 @@ func (p *planner) judgeTwinNames(twins []registered) {
 	if !apart {
 		advice = p.rules.fixCommand + " keeps one"
 		keeper := twins[max(0, slices.IndexFunc(twins, func(r registered) bool { return r.directory != nil && p.standsAt(r.directory) }))]
+		padding := ""
+		if keeper.directory != nil && !p.isRespelt() {
+			padding = keeper.directory.path
+		}
 		for _, twin := range twins {
-			p.planRename(twin, p.rightSpelling(keeper))
+			p.planRename(twin, p.rightSpelling(keeper, padding))
 		}
 	}
 	names := strings.Join(registeredNames(twins), " and ")

@@ -11,7 +11,7 @@ func (r *rules) judgeStorage(s *step, l *look) verdict {
 	d, from := l.directories[s], l.registrations[s.from.name]
 	switch s.kind {
 	case stepAdd:
-		return r.judgeTarget(s, d, l.now)
+		return r.judgeAddAgain(s, d, l.now)
 	case stepMark:
 		return r.judgeMark(s, d, l.now)
 	case stepHold:
@@ -54,13 +54,25 @@ func (r *rules) judgeTarget(s *step, d *directory, now time.Time) verdict {
 	case d.inside.gone:
 		return s.leave(ReasonGone, "its directory is gone")
 	case w.reason == "":
+		if leftover := r.leftover(d, now); leftover != nil && leftover.Unsound {
+			return leave(*leftover)
+		}
 		return verdict{}
 	}
-	finding := r.waitFinding(d, s.later, w)
+	finding := r.waitFinding(d, s.later, w, now)
 	if s.ordered || s.kind == stepRelocate {
 		finding.Partition, finding.Detail = s.name(), "the directory is not ready to be its location: "+w.why+d.futureRemark()
 	}
 	return leave(finding)
+}
+
+// judgeAddAgain also compares the directory with the one that the plan judged, since only a writer changes its files.
+func (r *rules) judgeAddAgain(s *step, d *directory, now time.Time) verdict {
+	v := r.judgeTarget(s, d, now)
+	if v.fate != pending || s.ordered || r.options.Force || d.inside.hasSameFiles(&s.directory.inside) || r.streamsPastCommit(d, now) {
+		return v
+	}
+	return leave(d.finding(ReasonWriting, "a writer is at work: its files changed during the run; --force registers it now"))
 }
 
 // judgeMove lets the rules point a partition only away from a location that is gone for good.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/writers"
 )
 
 // duePartition is one whose commit delay has passed, and that is registered or is added by the plan.
@@ -73,18 +75,33 @@ func (p *planner) consultWitnesses(standing []*candidate) {
 	}
 }
 
-// vouch tells each directory of one series the time of the last commit that a later partition shows.
+// vouch tells each directory of one series, which are oldest first, the time of the last commit that a later partition shows.
+// Each Flink job has a watermark of its own, so another job's commit counts only once the directory has been quiet for the grace.
 func (p *planner) vouch(due []duePartition, unmarked []*candidate) {
-	lastCommit := make([]time.Time, len(due)+1)
-	for i, witness := range slices.Backward(due) {
-		lastCommit[i] = lastCommit[i+1]
-		if d := witness.directory; d != nil && d.listed() && p.standsAt(d) {
-			lastCommit[i] = latest(lastCommit[i], d.inside.vouchesUntil())
+	var byAny time.Time
+	byJob := map[writers.Job]time.Time{}
+	for _, c := range slices.Backward(unmarked) {
+		first := firstAfter(due, c.period.Time)
+		for _, witness := range due[first:] {
+			if d := witness.directory; d != nil && d.listed() && p.standsAt(d) {
+				job, until := d.inside.flinkJob(), d.inside.vouchesUntil()
+				byAny, byJob[job] = latest(byAny, until), latest(byJob[job], until)
+			}
+		}
+		due = due[:first]
+		c.later.vouchedUntil = byAny
+		if quiet, _ := c.quietFor(p.rules.grace, p.now); !quiet && c.inside.flinkJob() != (writers.Job{}) {
+			c.later.vouchedUntil, c.later.byAnotherJob = latest(byJob[c.inside.flinkJob()], byJob[writers.Job{}]), byAny
 		}
 	}
-	for _, c := range unmarked {
-		c.later.vouchedUntil = lastCommit[firstAfter(due, c.period.Time)]
+}
+
+// flinkJob is the one that wrote the newest file, or zero if that is unknown.
+func (c *contents) flinkJob() writers.Job {
+	if c.lastJob.Writer != writers.Flink {
+		return writers.Job{}
 	}
+	return c.lastJob
 }
 
 // standsAt reports whether the directory is known to be its partition's location, now or after this plan.

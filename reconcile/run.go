@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,11 +67,14 @@ var systemClock = clock{time.Now, time.After}
 func (q request) carryOut(ctx context.Context) (Result, error) {
 	r := newReader(q)
 	report, err := q.plan(ctx, r)
-	if err == nil {
+	// A plan whose drops are refused comes with that error, and still has its other steps.
+	if err == nil || len(report.plan.steps) > 0 {
 		q.options.emit(Event{Kind: EventPlanned, Count: len(report.plan.steps)})
-	}
-	if err == nil && !q.options.DryRun {
-		report, err = q.apply(ctx, r, report)
+		if !q.options.DryRun {
+			var failure error
+			report, failure = q.apply(ctx, r, report)
+			err = cmp.Or(failure, err)
+		}
 	}
 	result, failure := report.result(err)
 	if q.options.OnInspection != nil {
@@ -99,12 +103,9 @@ func (q request) plan(ctx context.Context, r *reader) (report, error) {
 	case err != nil:
 		return planned, err
 	}
-	planned.rules, planned.facts, planned.plan = r.rules, f, p
-	if err := r.rules.refusePlan(p, f); err != nil {
-		planned.plan = p.refused()
-		return planned, err
-	}
-	return planned, nil
+	planned.rules, planned.facts = r.rules, f
+	planned.plan, err = r.rules.limit(p, f)
+	return planned, err
 }
 
 func (q request) apply(ctx context.Context, r *reader, planned report) (report, error) {

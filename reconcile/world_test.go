@@ -64,6 +64,8 @@ func (w *world) write(files ...string) *world {
 			w.t.Fatal(err)
 		case file.Dir:
 			w.files.Mkdir(root+"/"+file.Path, w.now.Add(-file.Age))
+		case file.Content != "":
+			w.files.WriteFile(root+"/"+file.Path, file.Bytes("parquet"), w.now.Add(-file.Age))
 		case file.Empty:
 			w.files.Write(root+"/"+file.Path, 0, w.now.Add(-file.Age))
 		default:

@@ -39,7 +39,7 @@ func (f *caseFiles) Mkdir(_ testcluster.T, location string) { f.storage.Mkdir(lo
 func (f *caseFiles) Remove(_ testcluster.T, location string) { f.storage.Remove(location) }
 
 func (f *caseFiles) WriteFile(_ testcluster.T, location string, content []byte, modified time.Time) {
-	f.storage.Write(location, int64(len(content)), modified)
+	f.storage.WriteFile(location, content, modified)
 }
 
 func (f *caseFiles) SetModTime(_ testcluster.T, location string, modified time.Time) {
@@ -57,7 +57,7 @@ func (f *caseFiles) Snapshot(_ testcluster.T, directory string) map[string]testc
 	files := map[string]testcluster.File{}
 	for location, entry := range f.storage.Entries() {
 		if relative, below := strings.CutPrefix(location, directory+"/"); below {
-			content := strings.Repeat("x", int(entry.Size)) // the fake keeps only sizes
+			content := strings.Repeat("x", int(entry.Size)) // the core cannot write to a file of the fake
 			files[relative] = testcluster.File{Dir: entry.IsDir, Content: content, ModTime: entry.Modified}
 		}
 	}
@@ -75,7 +75,8 @@ func (c caseTables) CreateTable(_ testcluster.T, table testcluster.Table) testcl
 	definition := reconcile.Table{
 		Name: table.String(), Type: cmp.Or(table.Type, testcluster.External), Location: table.Location,
 		InputFormat: cmp.Or(table.Format.Input, testcluster.Text.Input),
-		Properties:  table.Properties, SerdeProperties: table.SerdeParameters,
+		Serde:       cmp.Or(table.Format.Serde, testcluster.Text.Serde), Columns: []reconcile.Column{{Name: "id", Type: "int"}},
+		Properties: table.Properties, SerdeProperties: table.SerdeParameters, Buckets: int32(table.Buckets),
 	}
 	for _, key := range table.Keys {
 		name, kind, _ := strings.Cut(key, " ")
@@ -85,9 +86,16 @@ func (c caseTables) CreateTable(_ testcluster.T, table testcluster.Table) testcl
 	return table
 }
 
-func (c caseTables) AddPartitions(_ testcluster.T, table testcluster.Table, partitions []testcluster.Partition) {
+func (c caseTables) AddPartitions(t testcluster.T, table testcluster.Table, partitions []testcluster.Partition) {
 	for _, p := range partitions {
-		c.catalog.Register(table.String(), p.Name, p.Location)
+		added := reconcile.NewPartition{Name: p.Name, Location: p.Location}
+		if p.SerdeParameters != nil {
+			text := testcluster.Text
+			added.Descriptor = &reconcile.Descriptor{InputFormat: text.Input, Serde: text.Serde, SerdeProperties: p.SerdeParameters}
+		}
+		if _, err := c.catalog.Catalog.Add(context.Background(), reconcile.Table{Name: table.String()}, []reconcile.NewPartition{added}); err != nil {
+			t.Fatalf("register %s: %v", p.Name, err)
+		}
 	}
 }
 

@@ -77,7 +77,7 @@ groups:
 
       # These findings do not end by themselves.
       - alert: ReconcileNeedsAttention
-        expr: reconcile_findings{reason=~"conflict|bad_value|dangling|abandoned|moved|bad_property"} > 0
+        expr: reconcile_findings{reason=~"conflict|bad_value|dangling|abandoned|moved|bad_property|corrupt|wrong_format|nested"} > 0
         for: 1h
         labels:
           severity: warning

@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/hivereconcile/hive-reconcile/test/datafile"
 )
 
 // Case is one table with its own root directory, and what one run must do to it. In every case the
@@ -29,15 +32,21 @@ type Case struct {
 	Kind              string
 	Properties, Serde map[string]string
 	InputFormat       string `yaml:"input_format"`
+	// Format is text, parquet or orc, for the table and by default for its files. Its one column is "id int".
+	Format  string
+	Buckets int
 	// Location is the table's, where it is not the root. Like every path, it is relative to the root.
 	Location string
 	// Files are paths. "path/" is an empty directory, "path @5m" was last written 5 minutes ago (by default
 	// 3 days), and "path !0" has no bytes, nor has a name that starts with _. A directory is as old as the newest thing in it.
+	// "path <orc>" has another content than the table's format: text, parquet, orc, cut (off) or strings (Parquet with text in id).
 	Files []string
 	// Locked are directories that the running user may not list.
 	Locked []string
 	// Registered maps a partition's name, in Hive's escaping, to its location; "" is the name itself.
 	Registered map[string]string
+	// Delimiters has, by name, the field delimiter of each registered partition that has its own.
+	Delimiters map[string]string
 	// Args follow `reconcile --table ...`.
 	Args []string
 
@@ -102,10 +111,13 @@ type File struct {
 	Path       string
 	Dir, Empty bool
 	Age        time.Duration
+	// Content is "" for the table's format.
+	Content string
 }
 
 // ParseFile reads the notation of Case.Files.
 func ParseFile(text string) (file File, err error) {
+	text, file.Content, _ = strings.Cut(strings.TrimSuffix(text, ">"), " <")
 	text, noBytes := strings.CutSuffix(text, " !0")
 	text, age, dated := strings.Cut(text, " @")
 	if file.Age = 72 * time.Hour; dated {
@@ -114,4 +126,24 @@ func ParseFile(text string) (file File, err error) {
 	file.Path, file.Dir = strings.CutSuffix(text, "/")
 	file.Empty = noBytes || strings.HasPrefix(path.Base(file.Path), "_")
 	return file, err
+}
+
+// Bytes is the file's content, in a table of that format.
+func (f File) Bytes(format string) []byte {
+	if f.Empty {
+		return nil
+	}
+	switch cmp.Or(f.Content, format) {
+	case "parquet":
+		return datafile.Parquet(1)
+	case "orc":
+		return datafile.ORC(1)
+	case "strings":
+		return datafile.ParquetText("one")
+	case "cut":
+		return datafile.Cut(File{}.Bytes(format))
+	case "text":
+		return []byte("1,a line that is longer than any ending\n")
+	}
+	return []byte("1\n")
 }

@@ -82,10 +82,13 @@ func layOut(t *testing.T, route Route, database string, c Case) *scene {
 	return s
 }
 
+var formats = map[string]testcluster.Format{"parquet": testcluster.Parquet, "orc": testcluster.ORC}
+
 func (s *scene) createTable(t *testing.T, database string) {
 	table := testcluster.Table{
 		DB: database, Name: strings.ReplaceAll(s.Name, "-", "_"), Type: s.Kind, Keys: s.Keys, Properties: s.Properties,
-		SerdeParameters: map[string]string{}, Format: testcluster.Format{Input: s.InputFormat}, Location: s.at(s.Location),
+		SerdeParameters: map[string]string{}, Location: s.at(s.Location), Buckets: s.Buckets,
+		Format: testcluster.Format{Input: s.InputFormat}.Or(formats[s.Format]),
 	}
 	for name, value := range s.Serde {
 		table.SerdeParameters[name] = s.expand(value)
@@ -97,7 +100,11 @@ func (s *scene) createTable(t *testing.T, database string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		partitions = append(partitions, testcluster.Partition{Name: name, Values: values, Location: s.at(cmp.Or(location, name))})
+		p := testcluster.Partition{Name: name, Values: values, Location: s.at(cmp.Or(location, name))}
+		if delimiter := s.Delimiters[name]; delimiter != "" {
+			p.SerdeParameters = map[string]string{"field.delim": delimiter}
+		}
+		partitions = append(partitions, p)
 	}
 	if len(partitions) > 0 {
 		s.tables.AddPartitions(t, s.table, partitions)
@@ -114,14 +121,11 @@ func (s *scene) writeFiles(t *testing.T) map[string]time.Time {
 			t.Fatal(err)
 		}
 		location, modified := s.at(file.Path), now.Add(-file.Age)
-		switch {
-		case file.Dir:
+		if file.Dir {
 			s.mkdir(t, location, modified)
 			location += "/"
-		case file.Empty:
-			s.files.WriteFile(t, location, nil, modified)
-		default:
-			s.files.WriteFile(t, location, []byte("1\n"), modified)
+		} else {
+			s.files.WriteFile(t, location, file.Bytes(s.Format), modified)
 		}
 		for location != s.base {
 			location = location[:strings.LastIndexByte(location, '/')]

@@ -40,7 +40,8 @@ func New(tables ...string) *Servers {
 // CreateTable adds a table like those of New.
 func (s *Servers) CreateTable(name string) {
 	s.Create(reconcile.Table{
-		Name: name, Type: "EXTERNAL_TABLE", Location: memory.FileSystem + "/" + name, Keys: []reconcile.Key{{Name: "dt", Type: "string"}},
+		Traits: reconcile.CatalogTraits{PlainNumbers: true},
+		Name:   name, Type: "EXTERNAL_TABLE", Location: memory.FileSystem + "/" + name, Keys: []reconcile.Key{{Name: "dt", Type: "string"}},
 	})
 	s.Write(name, "dt=1")
 	s.mu.Lock()

@@ -104,12 +104,15 @@ func (e *examination) isWorthRelaying(f reconcile.Finding) bool {
 }
 
 func (e *examination) relay(meaning reconcile.Meaning, findings []reconcile.Finding, s survey) Diagnosis {
-	d := Diagnosis{Check: string(meaning.Reason), Problem: meaning.Severity >= reconcile.SeverityProblem,
+	d := Diagnosis{Check: string(meaning.Reason),
 		Detail: fmt.Sprintf(meaning.Sentence[min(len(findings), 2)-1], terminal.Number(len(findings))) + "."}
 	// A finding about the whole table, or about two partitions, is shown by its detail: its path says little.
 	byDetail := meaning.State == "" && findings[0].Path == "." || meaning.Reason == reconcile.ReasonTwin || meaning.Reason == reconcile.ReasonSharedLocation
 	for _, f := range findings {
-		if byDetail {
+		d.Problem = d.Problem || f.Meaning().Severity >= reconcile.SeverityProblem
+		if meaning.State == reconcile.StateUnsound {
+			d.Items = append(d.Items, f.Path+": "+f.Detail) // it names the files
+		} else if byDetail {
 			d.Items = append(d.Items, f.Detail)
 		} else {
 			d.Items, d.Fix = append(d.Items, f.Path), findings[0].Path+": "+findings[0].Detail+"."

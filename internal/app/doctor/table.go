@@ -30,7 +30,7 @@ type Table struct {
 func ExamineTables(ctx context.Context, run runner.Runner, job settings.Job) (tables []Table, err error) {
 	var found sync.Map
 	run.Work = func(ctx context.Context, servers connect.Servers, table string, options reconcile.Options) (reconcile.Result, error) {
-		inspection, err := reconcile.Inspect(ctx, servers.Catalog, servers.Storage, table, options, reconcile.Depth{Locations: true, Contents: true})
+		inspection, err := reconcile.Inspect(ctx, servers.Catalog, servers.Storage, table, options, reconcile.Depth{Files: true})
 		found.Store(table, Table{Settings: propertySettings(inspection), Diagnoses: diagnose(inspection, job)})
 		return inspection.Result, err
 	}

@@ -96,7 +96,7 @@ func gather(outcomes []runner.Outcome, level slog.Level, say func(runner.Outcome
 func whyUnmet(o runner.Outcome) string {
 	for _, f := range o.Findings {
 		switch {
-		case !f.Reason.Meaning().FailsExpect:
+		case !f.Meaning().FailsExpect:
 		case f.Path == ".":
 			return f.Detail
 		default:

@@ -35,14 +35,14 @@ func (p *picture) sections() []section {
 		}
 		var plain, begun []problem
 		for _, problem := range p.Problems {
-			if problem.State == of && of == waiting && problem.Registered {
+			if _, differs := ifRegistered[of]; problem.State == of && differs && problem.Registered {
 				begun = append(begun, problem)
 			} else if problem.State == of {
 				plain = append(plain, problem)
 			}
 		}
 		if len(begun) > 0 {
-			sections = append(sections, p.explain(unfinished, begun))
+			sections = append(sections, p.explain(ifRegistered[of], begun))
 		}
 		if len(plain) > 0 {
 			sections = append(sections, p.explain(appearances[of], plain))

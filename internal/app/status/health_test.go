@@ -149,6 +149,7 @@ func TestOnlyTheWorstGroupsAreKept(t *testing.T) {
 func TestFixIsOfferedOnlyForWhatItMends(t *testing.T) {
 	s := runnertest.New()
 	table := create(s, "db.t", "shop int")
+	s.Alter("db.t", func(t *reconcile.Table) { t.Traits.PlainNumbers = true })
 	table.commit("shop=01", "shop=02")
 	s.Storage.Remove(table.at("shop=02/data"))
 	if got := text(t, ask(t, s, "-t", "db.t"), terminal.Style{}); strings.Count(got, "reconcile fix --table") != 1 {

@@ -21,6 +21,7 @@ const (
 	gap
 	missing
 	empty
+	unsound
 	dangling
 	moved
 	conflict
@@ -60,6 +61,9 @@ var appearances = [stateCount]appearance{
 	empty: {"empty", "o", terminal.Red,
 		"partition is registered but holds no data, so queries find no rows there",
 		"partitions are registered but hold no data, so queries find no rows there", true},
+	unsound: {"unsound", "%", terminal.Red,
+		"directory is unsound: queries fail or get wrong rows if it is registered, so no run registers it",
+		"directories are unsound: queries fail or get wrong rows if they are registered, so no run registers them", true},
 	dangling: {"dangling", "x", terminal.Red,
 		"partition has no directory: Hive finds no rows there, and Trino fails every query that touches it",
 		"partitions have no directory: Hive finds no rows there, and Trino fails every query that touches one", false},
@@ -74,11 +78,17 @@ var appearances = [stateCount]appearance{
 		"directories could not be read, so what they hold is unknown", true},
 }
 
-var (
-	// unfinished is waiting, for a partition that is registered already.
-	unfinished = appearance{"waiting", "~", terminal.Cyan,
+// ifRegistered has the states that mean something else for a partition that is registered already.
+var ifRegistered = map[state]appearance{
+	waiting: {"waiting", "~", terminal.Cyan,
 		"partition is registered but not complete, so queries may see only some of its rows",
-		"partitions are registered but not complete, so queries may see only some of their rows", false}
+		"partitions are registered but not complete, so queries may see only some of their rows", false},
+	unsound: {"unsound", "%", terminal.Red,
+		"partition is registered and unsound: queries fail on it or get wrong rows",
+		"partitions are registered and unsound: queries fail on them or get wrong rows", false},
+}
+
+var (
 	// otherProblem is a table with a finding that needs a person.
 	otherProblem = appearance{name: "other", symbol: "*", colour: terminal.Yellow}
 	// note is a finding that is only worth knowing.

@@ -1,4 +1,4 @@
-// Package writers knows the names that jobs give their unfinished files and directories.
+// Package writers knows the names that jobs give their files and directories, finished or not.
 package writers
 
 import (
@@ -13,9 +13,11 @@ type workingNames struct {
 	writer string
 	// staging is a job's directory, in a partition or above it. A scratch one stays behind, so it counts only if it holds something.
 	staging, scratch []string
-	// unfinished files are hidden from readers, and partial ones are not. Uncompacted ones hold committed rows.
-	unfinished, partial, uncompacted []string
-	copies                           copyName
+	// unfinished and uncompacted files are a stream's, and hidden from readers. Uncompacted ones hold committed rows.
+	unfinished, uncompacted []string
+	// An upload is part of a file. A temporary file may be all that there is of its rows. Readers see both.
+	upload, temporary []string
+	copies            copyName
 }
 
 // copyName is a directory beside a partition's own, that will replace it or was it.
@@ -32,21 +34,28 @@ func copies(hint, pattern string, inValue bool) copyName {
 
 type globs = []string
 
+// TemporarySuffix is what a temporary file loses when it is finished.
+const TemporarySuffix = ".tmp"
+
 var known = []workingNames{
-	{writer: "Flink", staging: globs{".staging_*"}, uncompacted: globs{".uncompacted-*"},
+	{writer: Flink, staging: globs{".staging_*"}, uncompacted: globs{".uncompacted-*"},
 		unfinished: globs{"[._]*.inprogress*", ".inprogress*", "[._]*.in-progress", "[._]*.pending", "_*_tmp_*-*-*-*-*"}},
 	{writer: "Spark and MapReduce", staging: globs{"_temporary", ".spark-staging-*"}},
 	{writer: "the S3A magic committer", staging: globs{"__magic*"}},
 	{writer: "Hive", staging: globs{".hive-staging*", "_tmp.*", "_task_tmp.*"},
 		copies: copies("_INTERMEDIATE_", `(.+)_INTERMEDIATE_(?:ARCHIVED|ORIGINAL|EXTRACTED)`, true)},
-	{writer: "Trino", copies: copies("_temp_", `_temp_(.+)_\d{8}_\d{6}_\d+_\w+`, false)},
+	{writer: Trino, copies: copies("_temp_", `_temp_(.+)_\d{8}_\d{6}_\d+_\w+`, false)},
 	{writer: "Impala", scratch: globs{"_impala_insert_staging"}},
 	{writer: "DataX", copies: copies("__", `(.+)__[[:xdigit:]]{8}(?:_[[:xdigit:]]{4}){3}_[[:xdigit:]]{12}`, false)},
 	{writer: "ChunJun", scratch: globs{".data"}},
 	{writer: "Luigi", copies: copies("-luigi-tmp-", `(.+)-luigi-tmp-\d+`, false)},
 	{writer: "Eel", staging: globs{".eeltemp_*"}},
-	{writer: "Flume", partial: globs{"*.tmp"}},
-	{writer: "hadoop fs -put", partial: globs{"*._COPYING_"}},
+	{writer: "Flume", temporary: globs{"*" + TemporarySuffix}},
+	{writer: "hadoop fs -put", upload: globs{"*._COPYING_"}},
+	{writer: "rclone", upload: globs{"*.partial"}},
+	{writer: "WinSCP", upload: globs{"*.filepart"}},
+	{writer: "gsutil", upload: globs{"*_.gstmp"}},
+	{writer: "AzCopy", upload: globs{".azDownload-*"}},
 	{writer: "distcp", staging: globs{".distcp.tmp.*"}},
 }
 
@@ -59,7 +68,8 @@ const (
 	Staging
 	Scratch
 	Unfinished
-	Partial
+	Upload
+	Temporary
 	Uncompacted
 )
 
@@ -82,8 +92,10 @@ func WorkOf(name string) Work {
 			return Uncompacted
 		case matches(w.unfinished):
 			found = Unfinished
-		case matches(w.partial):
-			found = Partial
+		case matches(w.upload):
+			found = Upload
+		case matches(w.temporary):
+			found = Temporary
 		}
 	}
 	return found

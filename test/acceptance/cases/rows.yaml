@@ -1,11 +1,5 @@
 # Inputs on which a repair leaves queries wrong. Each is a sample of a kind.
 
-- name: padded-month-is-registered-as-its-number
-  tags: [types]
-  keys: [year int, month int]
-  files: [year=2031/month=04/f, year=2031/month=12/f]
-  added: {year=2031/month=4: year=2031/month=04, year=2031/month=12: ""}
-
 - name: short-date-is-registered-in-full
   tags: [types]
   keys: [sold date]
@@ -63,12 +57,6 @@
   added: {rate=4.25: ""}
   findings: [bad_value rate=3.125]
 
-- name: tree-deeper-than-the-keys
-  keys: [day string]
-  files: [day=mon/f, day=tue/shift=1/f]
-  added: {day=mon: "", day=tue: ""}
-  findings: [nested day=tue/shift=1]
-
 - name: datax-staging-sibling-is-no-partition
   tags: [store]
   keys: [dt string]
@@ -94,15 +82,6 @@
   files: [d=1/_SUCCESS @5s]
   args: [--settle, 10m]
   findings: [settling d=1]
-
-- name: batch-commit-that-died-halfway
-  tags: [store]
-  keys: [dt string]
-  properties: {sink.partition-commit.policy.kind: "metastore,success-file"}
-  files: [dt=1/f @2h, .staging_1700000000000/task-1-attempt-0/dt=1/g @2h, dt=2/f @2h]
-  added: {dt=1: "", dt=2: ""}
-  marked: [dt=2/_SUCCESS]
-  findings: [abandoned dt=1, unmarked dt=1]
 
 - name: a-future-time-vouches-for-nothing
   tags: [store]

@@ -1,0 +1,73 @@
+package writers
+
+import (
+	"regexp"
+	"strings"
+	"time"
+)
+
+// The writers that put a job's id in the names of its files.
+const (
+	Spark      = "Spark"
+	Flink      = "Flink"
+	Trino      = "Trino"
+	Databricks = "Databricks"
+)
+
+// Job is one run of a writer. The zero Job is unknown.
+type Job struct{ Writer, ID string }
+
+const uuid = `[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`
+
+var jobNames = []struct {
+	writer  string
+	pattern *regexp.Regexp
+}{
+	{Spark, regexp.MustCompile(`^(?:part-\d+-|\.spark-staging-)(` + uuid + `)`)},
+	{Databricks, regexp.MustCompile(`^(?:part-\d+-tid-|_started_)(\d+)`)},
+	{Flink, regexp.MustCompile(`^(?:compacted-)?part-(` + uuid + `)-`)},
+	// Presto and Athena name their files so too. The number of a bucket may come first.
+	{Trino, regexp.MustCompile(`(?:^|_)(\d{8}_\d{6}_\d{5}_[a-z0-9]{5})(?:$|[_.-])`)},
+}
+
+// JobOf reads the name of a data file, or of a job's staging.
+func JobOf(name string) Job {
+	for _, known := range jobNames {
+		if match := known.pattern.FindStringSubmatch(name); match != nil {
+			return Job{known.writer, match[1]}
+		}
+	}
+	return Job{}
+}
+
+// Started is when a Trino query began. It is zero for any other job.
+func (j Job) Started() time.Time {
+	const layout = "20060102_150405"
+	if j.Writer != Trino {
+		return time.Time{}
+	}
+	started, _ := time.Parse(layout, j.ID[:len(layout)]) // what is no time is no query
+	return started
+}
+
+// Spark puts a dot before cNNN, and no dash, when a job writes many partitions. It then marks the root, or nothing.
+var oneDirectory = regexp.MustCompile(`^part-(?:\d+-` + uuid + `-c\d{3,}|[mr]-\d+)(?:$|[.-])`)
+
+// MarksItsDirectory reports whether the file is that of a job which writes one directory, and ends by marking it.
+func MarksItsDirectory(name string) bool { return oneDirectory.MatchString(name) }
+
+// Uncommitted returns those of a directory's entries by which a Databricks job began a write that it has not committed.
+func Uncommitted(names []string) (started []string) {
+	committed := map[string]bool{}
+	for _, name := range names {
+		if id, is := strings.CutPrefix(name, "_committed_"); is {
+			committed[id] = true
+		}
+	}
+	for _, name := range names {
+		if id, is := strings.CutPrefix(name, "_started_"); is && !committed[id] {
+			started = append(started, name)
+		}
+	}
+	return started
+}
