@@ -35,6 +35,8 @@
 //   - hold: the file by which a person keeps a directory as it is, _NO_RECONCILE.
 //   - series: the partitions that differ only in time. With a key region, each region is one.
 //   - witness: a later partition of the series, such as hour=9, whose marker shows that the writer is past hour=8.
+//   - picture: what the table's partitions are like around the new directories. Those are its neighbours.
+//   - unsound: said of a directory on which queries fail or get wrong rows, or would if it were registered.
 //   - fact: something that was read. It is present, absent or unknown, and unknown permits no write.
 //   - finding: something that is left as it is, with its reason. hour=8 is "writing".
 //   - step: one change, whoever asks for it: add, mark, drop, relocate, rename or hold.

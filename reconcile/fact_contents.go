@@ -57,8 +57,8 @@ type signs struct {
 type shape struct {
 	// nested is the first subdirectory with data, and keyed the first of those that is named key=value.
 	nested, keyed string
-	// marksItself is a file of a job that ends by marking the directory.
-	marksItself string
+	// marksItself says that a file is of a job that ends by marking the directory.
+	marksItself bool
 	// misbucketed says that no engine can map the files to the table's buckets.
 	misbucketed bool
 }

@@ -201,9 +201,7 @@ func (c *contents) addData(entry Entry, at position, written time.Time) {
 		c.newestData, c.lastJob = entry.Modified, job
 	}
 	c.hasData = true
-	if writers.MarksItsDirectory(entry.Name) {
-		c.marksItself = firstName(c.marksItself, entry.Name)
-	}
+	c.marksItself = c.marksItself || writers.MarksItsDirectory(entry.Name)
 	if at.subdirectory == "" {
 		c.hasOwnData = true
 		return

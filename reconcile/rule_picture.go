@@ -132,7 +132,7 @@ var oddities = []oddity{
 	{isKeyed, isKeyed, true, (*planner).nestedFinding},
 	{isNested, isNested, false, (*planner).nestedFinding},
 	{isMisbucketed, isMisbucketed, true, (*planner).bucketFinding},
-	{func(c *contents) bool { return c.marksItself != "" && !c.hasMarker }, isUnmarked, false, (*planner).markerFinding},
+	{func(c *contents) bool { return c.marksItself && !c.hasMarker }, isUnmarked, false, (*planner).markerFinding},
 }
 
 func (p *planner) judgeShape(d *directory) []Finding {
@@ -202,8 +202,8 @@ func (p *planner) bucketFinding(d *directory) Finding {
 }
 
 func (p *planner) markerFinding(d *directory) Finding {
-	return d.finding(ReasonNoMarker, fmt.Sprintf("its neighbours have a %s and it has none, so the job that wrote %s has not finished, "+
-		"and queries would see part of its rows; if that job failed, run it again; --force registers it now", p.rules.marker, d.inside.marksItself))
+	return d.finding(ReasonNoMarker, fmt.Sprintf("its neighbours have a %s and it has none, so queries could see part of a batch; "+
+		"if its job failed, run that again; --force registers it now", p.rules.marker))
 }
 
 // judgeFormat finds a directory from before the table's format changed, where its files do not show that it is in today's.

@@ -33,7 +33,7 @@ var recipes = map[string]func(*scene){
 		s.create(nil, "dt string", "hour string")
 		for hour := range 24 {
 			directory := fmt.Sprintf("dt=%s/hour=%02d", s.date(1), hour)
-			s.write(directory+"/part-0", s.today)
+			s.write(directory+"/part-00000-5d1c9e70-2b3f-4a86-b1d4-77e0c3a9f215-c000.csv", s.today)
 			if hour < 23 {
 				s.write(directory+"/_SUCCESS", s.today)
 			}
