@@ -168,7 +168,8 @@ func TestRequestsMatchTheGeneratedTypes(t *testing.T) {
 			`src: "/p" aclSpec {type: USER scope: ACCESS permissions: READ_WRITE} aclSpec {type: GROUP scope: ACCESS permissions: READ}
 			 aclSpec {type: OTHER scope: ACCESS permissions: NONE} aclSpec {type: GROUP scope: ACCESS permissions: READ_WRITE name: "g"}`,
 		},
-		"common.RpcSaslProto": {saslMessage(saslWrap, []byte("t")), `state: WRAP token: "t"`},
+		"hdfs.GetBlockLocationsRequestProto": {locateRequest("/p", 5e9, 8), `src: "/p" offset: 5000000000 length: 8`},
+		"common.RpcSaslProto":                {saslMessage(saslWrap, []byte("t")), `state: WRAP token: "t"`},
 	} {
 		got := generated(t, name, "")
 		if err := proto.Unmarshal(test.ours, got); err != nil || !proto.Equal(got, generated(t, name, test.want)) {
@@ -207,6 +208,29 @@ func TestListingMatchesTheGeneratedTypes(t *testing.T) {
 	}
 }
 
+const oneBlock = `locations {fileLength: 9 underConstruction: false blocks {b {numBytes: 5} offset: 4 corrupt: %t
+	locs {id {ipAddr: "::1" hostName: "dn" xferPort: 9866 ipcPort: 1}}}}`
+
+func TestLocatedFileMatchesTheGeneratedTypes(t *testing.T) {
+	response := encoded(t, "hdfs.GetBlockLocationsResponseProto", fmt.Sprintf(oneBlock, false))
+	file, err := decodeLocatedFile(response)
+	must(t, err)
+	b := file.blocks[0]
+	if got := fmt.Sprint(file.size, b.offset, b.size, " ", b.replicas[0].address(false)); got != "9 4 5 [::1]:9866" {
+		t.Errorf("got %s", got)
+	}
+	for cut := range response {
+		if _, err := decodeLocatedFile(response[:cut]); !errors.Is(err, errMalformed) {
+			t.Fatalf("the first %d bytes gave %v", cut, err)
+		}
+	}
+	file, err = decodeLocatedFile(encoded(t, "hdfs.GetBlockLocationsResponseProto", fmt.Sprintf(oneBlock, true)))
+	must(t, err)
+	if err := new(cluster).readBlock(t.Context(), file.blocks[0], 0, make([]byte, 1)); !errors.Is(err, errBlockMissing) {
+		t.Errorf("a corrupt block gave %v", err)
+	}
+}
+
 const twoListings = `listings {parentIdx: 0 exception {className: "java.io.FileNotFoundException"}}
 	listings {parentIdx: 1 ` + twoEntries + `} hasMore: true`
 
@@ -240,12 +264,16 @@ func FuzzReply(f *testing.F) {
 	f.Add(packetOf(header, encoded(f, "common.RpcSaslProto", `state: NEGOTIATE auths {method: "KERBEROS" protocol: "nn"}`)))
 	f.Add(packetOf(encoded(f, "common.RpcResponseHeaderProto", `callId: 1 status: FATAL errorMsg: "no"`)))
 	f.Add(packetOf(header, encoded(f, "hdfs.GetBatchedListingResponseProto", twoListings)))
+	f.Add(packetOf(header, encoded(f, "hdfs.GetBlockLocationsResponseProto", fmt.Sprintf(oneBlock, false))))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		body, err := newWire(&tape{Reader: strings.NewReader(string(data))}).exchange(nil)
 		if err != nil {
 			return
 		}
 		kerberosAuth(body)
+		if file, _ := decodeLocatedFile(body); file.size < 0 {
+			t.Fatal("a file has a negative size")
+		}
 		if listings, _, err := decodeBatch(body, cursorsOf("/a", "/b")); err == nil && len(listings) == 0 {
 			t.Fatal("a batch made no progress")
 		}

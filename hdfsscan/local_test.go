@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -35,6 +36,14 @@ func TestLocalLinks(t *testing.T) {
 	if _, err := s.Stat(t.Context(), "file:"+dir+"/followed/dt=1"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("below a sound link: got %v", err)
 	}
+}
+
+func TestOnlyARegularLocalFileIsRead(t *testing.T) {
+	dir, s := t.TempDir(), asUser(t, "")
+	must(t, errors.Join(syscall.Mkfifo(dir+"/pipe", 0o644), os.Symlink(dir+"/unmounted", dir+"/broken")))
+	wantUnread(t, s, "file:"+dir+"/pipe", "a pipe, socket or device")
+	wantUnread(t, s, "file:"+os.DevNull, "a pipe, socket or device")
+	wantUnread(t, s, "file:"+dir+"/broken", "broken link")
 }
 
 func TestDirectoriesThatLinkToEachOtherEndTheWalk(t *testing.T) {

@@ -141,9 +141,9 @@ func decodeLocatedFile(response []byte) (locatedFile, error) {
 			file.blocks = append(file.blocks, decodeBlock(f.bytes))
 		case f.field == blocksUnderConstruction && f.number != 0:
 			return locatedFile{}, errStillOpen
-		case f.field == blocksEncryption && file.size > 0:
+		case f.field == blocksEncryption:
 			return locatedFile{}, errEncrypted
-		case f.field == blocksErasurePolicy && file.size > 0:
+		case f.field == blocksErasurePolicy:
 			return locatedFile{}, errErasureCoded
 		}
 	}

@@ -56,6 +56,11 @@ func (f federated) testWhole(t *testing.T) {
 		t.Errorf("a path with no mount gave %v", err)
 	}
 
+	wantRange(t, s, table+"/dt=1/part-0", []byte("1\n"), 0, 2)
+	if _, _, err := s.ReadRange(t.Context(), gone+"/part-0", 0, 2); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("reading a missing file gave %v", err)
+	}
+
 	hours := append(slices.Repeat([]int{1}, 31), 1100)
 	makeDays(t, f.healthy.URI(f.router.MountTarget("/one/wide")), hours...)
 	days := makeDays(t, f.router.URI("/one/wide"), make([]int, len(hours))...)
@@ -110,7 +115,8 @@ func (f federated) testDown(t *testing.T) {
 	c.outage.last = time.Now() // The outage is an old one. Only the run below waits for a failover.
 	found, failed := listAll(t, s.Walk, split.Location, split.Location+"/dt=2", sound.Location)
 	_, statErr := s.Stat(t.Context(), split.Location+"/dt=2")
-	for _, err := range []error{failed[split.Location], failed[split.Location+"/dt=2"], statErr} {
+	_, _, readErr := s.ReadRange(t.Context(), split.Location+"/dt=2/part-0", 0, 1)
+	for _, err := range []error{failed[split.Location], failed[split.Location+"/dt=2"], statErr, readErr} {
 		if !errors.Is(err, errSubcluster) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, reconcile.ErrUnavailable) {
 			t.Errorf("got %v", err)
 		}

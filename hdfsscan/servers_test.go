@@ -41,6 +41,52 @@ func TestHadoop26(t *testing.T) {
 	})
 }
 
+func TestEncryptedCluster(t *testing.T) {
+	keys := "jceks://file" + t.TempDir() + "/keys.jceks"
+	tool, err := testcluster.New()
+	must(t, err)
+	t.Cleanup(tool.Close)
+	_, err = tool.RunJava(t.Context(), testcluster.Java{
+		Name: "keys", Distribution: testcluster.Hadoop3, Main: "org.apache.hadoop.crypto.key.KeyShell",
+		Args: []string{"create", "zone", "-provider", keys},
+	})
+	must(t, err)
+	c := testcluster.PrivateHDFS(t, tuned(testcluster.Settings{
+		"hadoop.security.key.provider.path":       keys,
+		"dfs.block.access.token.enable":           "true",
+		"dfs.encrypt.data.transfer":               "true",
+		"dfs.encrypt.data.transfer.cipher.suites": "AES/CTR/NoPadding",
+		"dfs.datanode.hostname":                   "localhost",
+	}))
+	location, content := written(t, c, 70_000)
+
+	t.Run("the NameNode says to encrypt transfers", func(t *testing.T) {
+		conformance.ReadsRanges(t, asUser(t, testcluster.User), location, content, 64<<10)
+	})
+	t.Run("a DataNode is dialled by name if the site says so", func(t *testing.T) {
+		for value, want := range map[string]string{"false": "127.0.0.1:", "true": "localhost:"} {
+			s := storageOf(t, Config{User: testcluster.User}, "dfs.client.use.datanode.hostname="+value)
+			viaDataNodes(s, c, func(ctx context.Context, network, address string) (net.Conn, error) {
+				if !strings.HasPrefix(address, want) {
+					t.Errorf("with %s, it dials %s", value, address)
+				}
+				return new(net.Dialer).DialContext(ctx, network, address)
+			})
+			wantRange(t, s, location, content, 0, 8)
+		}
+	})
+	// Writing bytes there would take a key server.
+	t.Run("a file in an encryption zone is not read", func(t *testing.T) {
+		const keyName = 2
+		s, dir := asUser(t, testcluster.Superuser), c.TempDir(t)
+		nameNode, path := clusterOf(t, s, dir)
+		_, err := nameNode.call(t.Context(), "createEncryptionZone", pathRequest(path).text(keyName, "zone"))
+		must(t, err)
+		must(t, s.CreateEmpty(t.Context(), dir+"/f"))
+		wantUnread(t, s, dir+"/f", "encryption zone")
+	})
+}
+
 func TestLargeTableTakesFewCallsAndOutlivesARestart(t *testing.T) {
 	c := testcluster.PrivateNameNode(t, tuned(testcluster.Settings{"dfs.namenode.edits.noeditlogchannelflush": "true"}))
 	root, hours := c.URI("/data/t"), slices.Repeat([]int{24}, 4167)

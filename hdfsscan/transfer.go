@@ -121,8 +121,8 @@ func explainTransfer(err error) error {
 	switch {
 	case strings.Contains(text, "invalid checksum"):
 		return errors.New("its replica fails the checksum: run hdfs fsck on the file")
-	case strings.Contains(text, "ReplicaNotFoundException"):
-		return errors.New("it has lost its replica: run hdfs fsck on the file")
+	case strings.Contains(text, "opReadBlock"):
+		return fmt.Errorf("%s: run hdfs fsck on the file", text)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed):
 		text = "it closed the connection"
 	}

@@ -98,6 +98,14 @@ func (b *Bucket) WriteFile(t testcluster.T, location string, content []byte, mod
 	must(t, b.put(location, content, modTime))
 }
 
+// WriteWithMetadata puts an object that has user metadata.
+func (b *Bucket) WriteWithMetadata(t testcluster.T, location string, content []byte, metadata map[string]string) {
+	t.Helper()
+	input := &s3.PutObjectInput{Bucket: &b.Name, Key: b.key(location), Body: bytes.NewReader(content), Metadata: metadata}
+	_, err := b.client().PutObject(context.Background(), input)
+	must(t, err)
+}
+
 // WriteFiles is WriteFile for many objects at once.
 func (b *Bucket) WriteFiles(t testcluster.T, locations []string, content []byte, modTime time.Time) {
 	t.Helper()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 
 var nameNodeNames = []string{"nn1", "nn2", ArchiveService}
 
+const transferProtection = "dfs.data.transfer.protection"
+
 // NameNodeKey is the property that holds the address of one of Production.NameNodes.
 func NameNodeKey(name string) string {
 	if name == ArchiveService {
@@ -26,6 +29,7 @@ func NameNodeKey(name string) string {
 
 func (p *Production) planFederation(context.Context) error {
 	settings := Settings{
+		transferProtection:                                "privacy",
 		"dfs.replication":                                 "1",
 		"dfs.nameservices":                                HAService + "," + ArchiveService,
 		"dfs.ha.namenodes." + HAService:                   "nn1,nn2",
@@ -66,11 +70,15 @@ func (p *Production) dialKerberized(addr string) func(user string) (*hdfs.Client
 		if err != nil {
 			return nil, err
 		}
-		return hdfs.NewClient(hdfs.ClientOptions{
+		options := hdfs.ClientOptions{
 			Addresses:                    []string{addr},
 			KerberosClient:               krbclient.NewWithKeytab(user, Realm, keys, conf, krbclient.DisablePAFXFAST(true)),
 			KerberosServicePrincipleName: "hdfs/localhost",
-		})
+		}
+		if p.Site()[HDFSSite][transferProtection] != "" {
+			options.DataTransferProtection = hdfs.DataTransferProtectionAuthentication // or more, if the DataNode asks
+		}
+		return hdfs.NewClient(options)
 	}
 }
 
@@ -184,6 +192,27 @@ func (p *Production) hasStorage(context.Context) error {
 		}
 	}
 	return nil
+}
+
+// ProtectTransfer restarts the DataNode with another dfs.data.transfer.protection. It begins with "privacy".
+func (p *Production) ProtectTransfer(t T, level string) {
+	t.Helper()
+	probe, services := "/tmp/"+uniqueName("probe"), []*Cluster{p.Cluster, p.Archive}
+	for _, service := range services {
+		service.WriteFile(t, probe, []byte("1\n"), time.Time{})
+	}
+	site := filepath.Join(p.Dir, p.DataNode.Name, "conf", HDFSSite)
+	text, err := os.ReadFile(site)
+	must(t, err)
+	setting := regexp.MustCompile(`(` + transferProtection + `</name>\s*<value>)\w+`)
+	must(t, os.WriteFile(site, setting.ReplaceAll(text, []byte("${1}"+level)), 0o644))
+	must(t, p.DataNode.Restart(context.Background()))
+	for _, service := range services {
+		must(t, p.DataNode.Await(context.Background(), func(context.Context) error {
+			_, err := service.HDFS(t, User).ReadFile(probe)
+			return err
+		}))
+	}
 }
 
 func (p *Production) superuserCache() string { return filepath.Join(p.Dir, "superuser.cache") }
