@@ -33,15 +33,18 @@ func (c *Cluster) startHDFS(ctx context.Context, o HDFSOptions) error {
 		c.NameNode, err = c.Launch(groupCtx, nameNode, func(context.Context) error { return c.MakeSharedDirs() })
 		return err
 	})
-	group.Go(func() (err error) {
-		c.DataNode, err = c.Launch(groupCtx, c.dataNodeProgram("datanode", o), func(context.Context) error { return c.hasDataNode() })
-		return err
-	})
+	group.Go(func() error { return c.StartDataNode(groupCtx, o) })
 	if err := group.Wait(); err != nil {
 		return err
 	}
 	c.NameNode.Addr = c.NameNodeAddr
 	return nil
+}
+
+// StartDataNode starts the DataNode of the cluster's NameNode, and waits until that knows of it.
+func (c *Cluster) StartDataNode(ctx context.Context, o HDFSOptions) (err error) {
+	c.DataNode, err = c.Launch(ctx, c.dataNodeProgram("datanode", o), func(context.Context) error { return c.hasDataNode() })
+	return err
 }
 
 func (c *Cluster) format(ctx context.Context, nameNode Java) error {

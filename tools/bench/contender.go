@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -82,7 +83,9 @@ func timed(pid int, work func() error) (sample, error) {
 	return sample{elapsed: time.Since(start), cpu: cpuTime(pid) - cpu}, err
 }
 
-// product is our binary, from its start to its exit, with its default settings.
+var filesUnread = regexp.MustCompile(`"files_unread".{0,400}`)
+
+// product is our binary, from its start to its exit, with its default settings and, if it adds, a report in JSON.
 type product struct {
 	path string
 	env  []string
@@ -90,6 +93,9 @@ type product struct {
 
 func (p product) repair(ctx context.Context, j job) (s sample, err error) {
 	command := slices.Concat([]string{p.path}, j.args, []string{"--table", j.pattern()})
+	if j.tables[0].missing > 0 {
+		command = append(command, "--output", "json")
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return s, err
@@ -100,6 +106,9 @@ func (p product) repair(ctx context.Context, j job) (s sample, err error) {
 	out, err := cmd.Output()
 	if err != nil {
 		return s, fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, &stderr)
+	}
+	if unread := filesUnread.FindString(stderr.String()); unread != "" {
+		return s, fmt.Errorf("the run read no files, so its time would flatter it: %s", unread)
 	}
 	_, err = fmt.Sscan(string(out), &s.elapsed, &s.cpu, &s.memory)
 	return s, err

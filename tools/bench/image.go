@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
@@ -23,7 +22,7 @@ const (
 
 // fillImage gives a newly formatted NameNode the tables' directories, with one file in each partition, by way of
 // Hadoop's own image converter. That takes seconds where calls would take many minutes. The files have lengths and
-// blocks, but no DataNode holds their bytes, which no repair reads.
+// blocks, but no DataNode holds their bytes. Those that a run reads are left to writeFiles.
 func fillImage(ctx context.Context, c *testcluster.Cluster, nameDir string, tables []table) error {
 	image, text := filepath.Join(nameDir, "current", "fsimage_0000000000000000000"), filepath.Join(c.Dir, "image.xml")
 	convert := func(args ...string) (string, error) {
@@ -39,7 +38,11 @@ func fillImage(ctx context.Context, c *testcluster.Cluster, nameDir string, tabl
 	tree := newNamespace()
 	for _, t := range tables {
 		for partition := range t.partitions() {
-			tree.add(t.path+"/"+partition+"/part-0.parquet", true)
+			directory := t.path + "/" + partition
+			tree.add(directory, false)
+			if !t.hasRealFile(partition) {
+				tree.add(directory+"/"+fileName, true)
+			}
 		}
 	}
 	if err := tree.writeXML(text, empty); err != nil {
@@ -97,11 +100,10 @@ func (n *namespace) writeXML(file, empty string) error {
 }
 
 func (n *namespace) writeInodes(w *bufio.Writer) {
-	modified := time.Now().Add(-2 * time.Hour).UnixMilli()
 	fmt.Fprintf(w, "<INodeSection><lastInodeId>%d</lastInodeId><numInodes>%d</numInodes>\n", rootInode+len(n.inodes), len(n.inodes))
 	for i, node := range n.inodes {
 		fmt.Fprintf(w, "<inode><id>%d</id><name>%s</name><mtime>%d</mtime><permission>%s:supergroup:0755</permission>",
-			rootInode+i, node.name, modified, testcluster.User)
+			rootInode+i, node.name, modified.UnixMilli(), testcluster.User)
 		if node.isFile {
 			fmt.Fprintf(w, "<type>FILE</type><replication>1</replication><preferredBlockSize>%d</preferredBlockSize>"+
 				"<blocks><block><id>%d</id><genstamp>%d</genstamp><numBytes>%d</numBytes></block></blocks>",

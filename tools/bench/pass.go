@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -16,8 +15,8 @@ type pass struct {
 	cluster                       *servers
 	route                         route
 	nameNodeProxy, metastoreProxy *proxy
-	// storage is the NameNode, or the store if the tables are there.
-	storage    *testcluster.Server
+	// storage is the NameNode and the DataNode, or the store if the tables are there.
+	storage    []*testcluster.Server
 	storeProxy *storeProxy
 	contenders map[string]contender
 }
@@ -25,7 +24,7 @@ type pass struct {
 // runPass starts the engines anew, since they read the servers' addresses only once.
 func runPass(ctx context.Context, c *servers, o options, rows []row, latency time.Duration) (outcome results, err error) {
 	store := c.store
-	p := &pass{options: o, cluster: c, storage: cmp.Or(store, c.NameNode), route: route{nameNode: c.NameNodeAddr, metastore: c.MetastoreAddr}}
+	p := &pass{options: o, cluster: c, route: route{nameNode: c.NameNodeAddr, metastore: c.MetastoreAddr}}
 	if latency > 0 {
 		if p.nameNodeProxy, err = startProxy(c.NameNodeAddr, latency, hadoopCalls); err != nil {
 			return nil, err
@@ -37,8 +36,9 @@ func runPass(ctx context.Context, c *servers, o options, rows []row, latency tim
 		defer p.metastoreProxy.Stop()
 		p.route, p.repeats = route{nameNode: p.nameNodeProxy.Listen, metastore: p.metastoreProxy.Listen}, aThird(o.repeats)
 	}
+	p.storage = []*testcluster.Server{c.NameNode, c.DataNode}
 	if store != nil {
-		p.route.store = endpointOf(store)
+		p.storage, p.route.store = []*testcluster.Server{store}, endpointOf(store)
 	}
 	if store != nil && latency > 0 {
 		p.storeProxy = startStoreProxy(p.route.store, latency)
@@ -126,15 +126,22 @@ func (p *pass) run(ctx context.Context, who contender, j job, settle time.Durati
 
 func (p *pass) measure(ctx context.Context, who contender, j job, settle time.Duration) (sample, error) {
 	idle := awaitIdle(settle)
-	storage, metastore, database := p.storage.Pid(), p.cluster.Metastore.Pid(), p.cluster.database.Pid()
-	databaseCPU, storageCPU, metastoreCPU := familyCPUTime(database), cpuTime(storage), cpuTime(metastore)
+	metastore, database := p.cluster.Metastore.Pid(), p.cluster.database.Pid()
+	databaseCPU, storageCPU, metastoreCPU := familyCPUTime(database), p.storageCPU(), cpuTime(metastore)
 	p.nameNodeProxy.take()
 	p.metastoreProxy.take()
 	p.storeProxy.take()
 	s, err := who.repair(ctx, j)
-	s.storageCPU, s.metastoreCPU = cpuTime(storage)-storageCPU, cpuTime(metastore)-metastoreCPU
+	s.storageCPU, s.metastoreCPU = p.storageCPU()-storageCPU, cpuTime(metastore)-metastoreCPU
 	s.databaseCPU = familyCPUTime(database) - databaseCPU
 	s.storage, s.metastore, s.disturbed = p.nameNodeProxy.take(), p.metastoreProxy.take(), !idle
 	s.storage.calls += p.storeProxy.take()
 	return s, err
+}
+
+func (p *pass) storageCPU() (total time.Duration) {
+	for _, server := range p.storage {
+		total += cpuTime(server.Pid())
+	}
+	return total
 }

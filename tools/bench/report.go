@@ -11,7 +11,7 @@ import (
 // printReport writes Markdown. The delayed pass may be empty.
 func printReport(w io.Writer, direct, delayed results, latency time.Duration) {
 	added := fmt.Sprintf("With %d ms added", latency.Milliseconds())
-	printPass(w, "On loopback", direct, []string{"Peak memory", "CPU: own", "NameNode or MinIO", "Metastore", "Database"}, costs)
+	printPass(w, "On loopback", direct, []string{"Peak memory", "CPU: own", "HDFS or MinIO", "Metastore", "Database"}, costs)
 	printPass(w, added, delayed, []string{"NameNode calls or S3 requests", "Metastore calls", "New connections"}, calls)
 	printHeading(w, "Targets", "Row", "Target", "On loopback", added)
 	for _, t := range targets {

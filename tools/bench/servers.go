@@ -21,7 +21,7 @@ func warmJVM() testcluster.Tuning {
 	}}
 }
 
-// servers are a NameNode, and a metastore on PostgreSQL.
+// servers are a NameNode, a DataNode, and a metastore on PostgreSQL.
 type servers struct {
 	*testcluster.Cluster
 	database *testcluster.RDBMS
@@ -48,7 +48,7 @@ func startServers(ctx context.Context, plan setUp, o options) (*servers, error) 
 			return err
 		})
 	}
-	group.Go(func() error { return startNameNode(groupCtx, c, onHDFS) })
+	group.Go(func() error { return startHDFS(groupCtx, c, onHDFS) })
 	group.Go(func() (err error) {
 		s.database, err = testcluster.StartRDBMS(groupCtx, testcluster.PostgreSQL)
 		return err
@@ -85,11 +85,23 @@ func (s *servers) close() {
 	}
 }
 
+func startHDFS(ctx context.Context, c *testcluster.Cluster, tables []table) error {
+	if err := startNameNode(ctx, c, tables); err != nil || len(tables) == 0 {
+		return err
+	}
+	tuning := warmJVM()
+	tuning.Site = testcluster.Site{testcluster.CoreSite: {"fs.defaultFS": "hdfs://" + c.NameNodeAddr}}
+	if err := c.StartDataNode(ctx, testcluster.HDFSOptions{Tuning: tuning}); err != nil {
+		return err
+	}
+	return writeFiles(ctx, c, tables)
+}
+
 func startNameNode(ctx context.Context, c *testcluster.Cluster, tables []table) (err error) {
 	tuning := warmJVM()
 	tuning.Site = testcluster.Site{
 		testcluster.CoreSite: {"fs.defaultFS": "hdfs://" + c.NameNodeAddr},
-		testcluster.HDFSSite: {"dfs.namenode.safemode.threshold-pct": "0"}, // No DataNode will report.
+		testcluster.HDFSSite: {"dfs.namenode.safemode.threshold-pct": "0"}, // Most blocks are on no DataNode.
 	}
 	program := c.NameNodeProgram("namenode", testcluster.HDFSOptions{Tuning: tuning})
 	format := program

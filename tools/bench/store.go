@@ -20,7 +20,7 @@ func bucketAt(endpoint string) *objectstore.Bucket {
 	return &objectstore.Bucket{Endpoint: endpoint, Name: bucketName}
 }
 
-// startStore starts a MinIO with one small object in each partition of the tables.
+// startStore starts a MinIO with one Parquet file in each partition of the tables.
 func startStore(ctx context.Context, c *testcluster.Cluster, tables []table) (*testcluster.Server, error) {
 	store, err := objectstore.StartMinIO(ctx, c)
 	if err != nil {
@@ -29,7 +29,7 @@ func startStore(ctx context.Context, c *testcluster.Cluster, tables []table) (*t
 	var files []string
 	for _, t := range tables {
 		for partition := range t.partitions() {
-			files = append(files, t.location()+"/"+partition+"/part-0")
+			files = append(files, t.location()+"/"+partition+"/"+fileName)
 		}
 	}
 	log.Print("putting ", commas(len(files)), " objects on MinIO")
@@ -37,7 +37,7 @@ func startStore(ctx context.Context, c *testcluster.Cluster, tables []table) (*t
 	if err := bucket.Create(); err != nil {
 		return nil, err
 	}
-	return store, bucket.Fill(files, []byte("1\n"), today)
+	return store, bucket.Fill(files, parquet, today)
 }
 
 // trinoProperties send Trino to the route's store. Its own S3 client does not read fs.s3a settings.

@@ -18,6 +18,9 @@ const (
 // today is fixed at the start, so that a run across midnight keeps its tables.
 var today = time.Now().UTC().Truncate(hoursADay * time.Hour)
 
+// modified is the time of the files and directories on HDFS.
+var modified = time.Now().Add(-2 * time.Hour)
+
 // A table has the keys dt and hour, and a directory for each of its hours, of which the last is the last of today.
 type table struct {
 	db, name string
@@ -34,6 +37,14 @@ func newTable(db, name string, hours, missing int) table {
 
 func (t table) String() string    { return t.db + "." + t.name }
 func (t table) startsEmpty() bool { return t.missing == t.hours }
+
+// hasRealFile reports whether a run may read a partition's file: one that it adds, or one of those around them.
+func (t table) hasRealFile(partition string) bool {
+	return t.startsEmpty() || t.missing > 0 && partition >= nearHoles
+}
+
+// nearHoles is where the days around the holes begin.
+var nearHoles = today.AddDate(0, 0, -2).Format("dt=" + time.DateOnly)
 
 func (t table) location() string {
 	if t.onS3 {

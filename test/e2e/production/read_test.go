@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/test/conformance"
+	tc "github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
 func TestFilesAreReadAtEachTransferProtection(t *testing.T) {
@@ -18,7 +19,7 @@ func TestFilesAreReadAtEachTransferProtection(t *testing.T) {
 	wantRefusal := func(t *testing.T, level string) {
 		t.Helper()
 		n := newNode(t, "auth")
-		n.set(key, level)
+		n.site[tc.HDFSSite][key] = level
 		data, _, err := n.storage().ReadRange(t.Context(), file, 0, 8)
 		if data != nil || !strings.Contains(fmt.Sprint(err), "check that "+key) {
 			t.Errorf("with %q in the site files: got %q, %v", level, data, err)

@@ -1,4 +1,5 @@
 // Stopwatch runs a command, and then prints its time and CPU time in nanoseconds and its peak resident bytes.
+// All of the command's output goes to standard error.
 //
 // Linux starts a child's peak at that of its parent, so the parent has to be a program as small as this one.
 package main
@@ -17,7 +18,7 @@ func main() {
 		os.Exit(2)
 	}
 	cmd := exec.Command(os.Args[1], os.Args[2:]...)
-	cmd.Stderr = os.Stderr
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, "stopwatch:", err)
