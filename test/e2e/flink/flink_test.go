@@ -51,13 +51,15 @@ func lostCommit(t *testing.T, c *testcluster.Cluster, hive *testcluster.SQLServe
 			"sink.partition-commit.delay":                "1 h",
 			"sink.partition-commit.policy.kind":          "custom,metastore,success-file",
 			"sink.partition-commit.policy.class":         "LoseCommit$Outage",
+			"sink.parallelism":                           "2",
 		},
 	})
-	lateRowsWanted := filepath.Join(t.TempDir(), "late")
-	job := startJob(t, c, table, lateRowsWanted)
+	orders := t.TempDir()
+	job := startJob(t, c, table, orders)
 	if failures := strings.Count(job.Log(), "outage while committing [2020-08-29, 02]"); failures != 2 {
 		t.Fatalf("Flink tried to commit hour 02 %d times, want 2:\n%s", failures, job.Log())
 	}
+	oneIDNamesAllFiles(t, c, table)
 	expect(t, "before", c, hive, table, []string{committed}, "301 302 303")
 
 	// The repair is made by another user than Flink's, who may write there too.
@@ -81,9 +83,7 @@ func lostCommit(t *testing.T, c *testcluster.Cluster, hive *testcluster.SQLServe
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(lateRowsWanted, nil, 0o644); err != nil {
-		t.Fatal(err)
-	}
+	order(t, job, filepath.Join(orders, "late"))
 	err = job.Await(t.Context(), func(context.Context) error {
 		after, err := c.HDFS(t, testcluster.User).Stat(testcluster.PathOf(marker))
 		if err == nil && !after.ModTime().After(before.ModTime()) {
@@ -95,22 +95,43 @@ func lostCommit(t *testing.T, c *testcluster.Cluster, hive *testcluster.SQLServe
 		t.Fatalf("Flink did not commit again: %v\n%s", err, job.Log())
 	}
 	expect(t, "after the late rows", c, hive, table, []string{lost, committed}, "201 201 202 202 203 203 301 302 303")
+
+	neverQuiet(t, c, table)
+	order(t, job, filepath.Join(orders, "idle"))
+	lastHourOfAnIdleStream(t, c, job, table)
+}
+
+// order creates a file, and waits until the job has taken it.
+func order(t *testing.T, job *testcluster.Server, file string) {
+	t.Helper()
+	if err := os.WriteFile(file, nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	err := job.Await(t.Context(), func(context.Context) error {
+		if _, err := os.Stat(file); !os.IsNotExist(err) {
+			return errors.New("the job has not taken " + file)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatalf("%v\n%s", err, job.Log())
+	}
 }
 
 // startJob returns once the job has committed the hour after the lost one, and has finished a file in the current one.
-func startJob(t *testing.T, c *testcluster.Cluster, table testcluster.Table, lateRowsWanted string) *testcluster.Server {
+func startJob(t *testing.T, c *testcluster.Cluster, table testcluster.Table, orders string) *testcluster.Server {
 	classes, err := flink.Compile(t.Context(), "LoseCommit", jobSource)
 	if err != nil {
 		t.Fatal(err)
 	}
 	job, err := c.Launch(t.Context(), testcluster.Java{
 		Name: "flink-" + table.DB, Distribution: flink, ClassPath: []string{classes}, Main: "LoseCommit",
-		Args: []string{table.DB, table.Name, lateRowsWanted}, User: testcluster.User,
+		Args: []string{table.DB, table.Name, orders}, User: testcluster.User,
 	}, func(ctx context.Context) error {
 		if _, err := c.HDFS(t, testcluster.User).Stat(testcluster.PathOf(table.Location + "/" + committed + "/_SUCCESS")); err != nil {
 			return err
 		}
-		return holdsMoreThan(t, c, table.Location+"/"+current, 1)(ctx)
+		return holdsMoreThan(t, c, table.Location+"/"+current, 2)(ctx)
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -23,7 +23,8 @@ import org.apache.flink.types.Row;
 /**
  * Streams rows into the Hive table db.table, through an outage that fails two attempts to commit hour 02, and then
  * writes to hour 04 until it is killed. It takes its checkpoints by hand, so that the outcome does not hang on timing.
- * When the file that the third argument names appears, it writes to hour 02 once more.
+ * It takes orders from files in the folder that the third argument names, and deletes each file as it obeys: "late"
+ * writes to hour 02 once more, and "idle" ends the writing, though not the job.
  */
 public class LoseCommit {
   static final long MIDNIGHT = java.time.Instant.parse("2020-08-29T00:00:00Z").toEpochMilli();
@@ -46,7 +47,7 @@ public class LoseCommit {
     }
   }
 
-  static void stream(File lateRowsWanted) throws Exception {
+  static void stream(File orders) throws Exception {
     attemptStarted.acquire();
     write(2);
     checkpointAt(3);
@@ -55,14 +56,15 @@ public class LoseCommit {
     attemptStarted.acquire();
     write(3);
     checkpointAt(4);
-    while (true) {
-      if (lateRowsWanted.delete()) {
+    while (!new File(orders, "idle").delete()) {
+      if (new File(orders, "late").delete()) {
         write(2);
       }
       write(4);
       checkpointAt(4);
       Thread.sleep(1000);
     }
+    Thread.sleep(Long.MAX_VALUE);
   }
 
   /** Writes the rows 100 * hour + 1, 2 and 3. */
@@ -125,7 +127,8 @@ public class LoseCommit {
         .addInsertSql("INSERT INTO hive." + database + "." + table + " SELECT id, '2020-08-29', hr FROM plays")
         .attachAsDataStream();
 
-    cluster = new MiniCluster(new MiniClusterConfiguration.Builder().setConfiguration(conf).build());
+    cluster = new MiniCluster(
+        new MiniClusterConfiguration.Builder().setConfiguration(conf).setNumSlotsPerTaskManager(2).build());
     cluster.start();
     job = cluster.submitJob(env.getStreamGraph().getJobGraph()).get().getJobID();
     cluster.requestJobResult(job).thenAccept(result -> {
