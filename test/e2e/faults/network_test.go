@@ -3,7 +3,10 @@
 package faults
 
 import (
+	"slices"
 	"testing"
+
+	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 func TestConnectionResetOnce(t *testing.T) {
@@ -23,6 +26,7 @@ func TestConnectionResetOnce(t *testing.T) {
 		"before the reply to an add":  {false, reply(addPartitions), 2, reset},
 		"in the root's listing":       {true, reply(list), 1, cutOff},
 		"in a partition's listing":    {true, reply(list), 2, cutOff},
+		"in a file's blocks":          {true, reply(locate), 2, cutOff},
 		"in a marker's creation":      {true, request(create), 6, cutOff},
 		"after a marker was created":  {true, reply(create), 6, cutOff},
 		"after a marker was finished": {true, reply(complete), 6, cutOff},
@@ -45,6 +49,20 @@ func TestConnectionResetOnce(t *testing.T) {
 				t.Error("a marker was left open")
 			}
 		})
+	}
+}
+
+func TestFileRemovedBeforeItIsRead(t *testing.T) {
+	t.Parallel()
+	s := sharedScene(t)
+	trap := s.nameNode.trap(request(locate), 1)
+	r := s.startUntil(trap, "--connections=1")
+	s.meanwhile(func() { s.cluster.Remove(t, s.dir(hours-1)) })
+	trap.release(deliver)
+	o := s.finishes(r)
+	s.expect(o, hours-1, hours-1)
+	if slices.ContainsFunc(o.Findings, func(f reconcile.Finding) bool { return f.Reason == "files_unread" }) {
+		t.Errorf("a file that is gone counts as unread: %v", o.Findings)
 	}
 }
 

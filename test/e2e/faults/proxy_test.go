@@ -25,11 +25,12 @@ const (
 	dropPartitions = "drop_partitions_req"
 	list           = "getListing"
 	stat           = "getFileInfo"
+	locate         = "getBlockLocations"
 	create         = "create"
 	complete       = "complete"
 )
 
-var calls = []string{greet, getTable, getNames, getLocations, addPartitions, dropPartitions, list, stat, create, complete}
+var calls = []string{greet, getTable, getNames, getLocations, addPartitions, dropPartitions, list, stat, locate, create, complete}
 
 // A point is one half of a call.
 type point struct {

@@ -64,4 +64,11 @@ func TestServersThatFail(t *testing.T) {
 		safeMode("leave")
 		s.expect(s.converges(), 0, hours-2)
 	})
+
+	// No file can be written after this.
+	t.Run("the DataNode is down", func(t *testing.T) {
+		s := newScene(t, c, hours)
+		c.DataNode.Stop()
+		s.expect(s.converges(), hours, hours, "files_unread .", "no DataNode can be reached")
+	})
 }

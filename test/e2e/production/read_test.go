@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/test/conformance"
+	"github.com/hivereconcile/hive-reconcile/test/datafile"
 	tc "github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
@@ -38,5 +39,21 @@ func TestFilesAreReadAtEachTransferProtection(t *testing.T) {
 				wantRefusal(t, "privacy")
 			}
 		})
+	}
+}
+
+func TestCutFileIsHeldBackUnderKerberos(t *testing.T) {
+	dir, old := cluster.TempDir(t), time.Now().Add(-2*time.Hour)
+	location := "viewfs://" + tc.MountTable + "/live" + strings.TrimPrefix(tc.PathOf(dir), "/data")
+	tb := &table{Table: cluster.CreateTable(t, tc.Table{Keys: []string{"d string"}, Location: location, Format: tc.Parquet})}
+	whole := datafile.Parquet(1, 2, 3)
+	for partition, content := range map[string][]byte{"d=1": whole, "d=2": datafile.Cut(whole)} {
+		cluster.WriteFile(t, dir+"/"+partition+"/part-0", content, old)
+		cluster.SetModTime(t, dir+"/"+partition, old)
+	}
+	tb.want = []string{"d=1"}
+	result := newNode(t, "auth-conf").run(tb, "--output", "json")
+	if result.Exit != 0 || !tb.registered(t) || !strings.Contains(result.Stdout, `"reason":"corrupt"`) {
+		t.Errorf("the metastore has %v\n%s", cluster.PartitionNames(t, tb.Table), result)
 	}
 }
