@@ -43,8 +43,8 @@ type contents struct {
 type signs struct {
 	// A future name is dated ahead of our clock.
 	unfinished, uncompacted, open, future string
-	// notOnlyStream says that some sign is not one that a streaming sink always shows.
-	notOnlyStream bool
+	// streams says that some sign is one that a streaming sink always shows, and notOnlyStream that some is not.
+	streams, notOnlyStream bool
 	// Readers take these for data. A doubled file is a temporary one that has a finished copy.
 	upload, temporary, doubled string
 	// stagings are those in the directory itself.
@@ -62,6 +62,9 @@ type shape struct {
 	// misbucketed says that no engine can map the files to the table's buckets.
 	misbucketed bool
 }
+
+// isOdd reports whether the listing shows something that fails queries, unless the table is read in a way that allows for it.
+func (s shape) isOdd() bool { return s.nested != "" || s.misbucketed }
 
 // markerIsLast reports whether the directory has data, and a marker that is no older.
 func (c *contents) markerIsLast() bool {

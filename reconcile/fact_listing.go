@@ -142,7 +142,7 @@ func (c *contents) addWork(entry Entry, at position) writers.Work {
 	case kind == writers.Staging && entry.IsDir:
 		c.addStaging(entry, at)
 	case kind == writers.Unfinished || kind == writers.Uncompacted:
-		c.unfinished = firstName(c.unfinished, name)
+		c.unfinished, c.streams = firstName(c.unfinished, name), true
 	case kind != writers.None && kind != writers.Scratch:
 		c.addSign(name)
 	case at.scratch != "" && !entry.IsDir:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
@@ -22,8 +21,9 @@ const (
 
 // picture is what a table's partitions are like around its new directories. It is formed only when one could be added.
 type picture struct {
-	// whole is the table with no filter.
-	whole match
+	// complete says that whole is the table with no filter, and that the partitions which could own a new directory are located.
+	complete bool
+	whole    match
 	// standIns says that nothing is registered, so that the neighbours are the new directories themselves.
 	standIns bool
 	// all are in the order of their values, and those of each series in the order of time.
@@ -32,6 +32,7 @@ type picture struct {
 	// listed has, by name, the neighbours that were listed at their locations.
 	listed map[string]*directory
 	schema *partition.Schema
+	clock  *partition.Clock
 }
 
 // neighbour is a partition that a new directory is held against.
@@ -46,12 +47,16 @@ type neighbour struct {
 // newPicture takes the partitions near the subjects, by their names alone.
 func (r *rules) newPicture(whole match, subjects []*directory, known map[string]registration) *picture {
 	p := &picture{
-		whole: whole, standIns: whole.registered == 0, schema: r.schema,
+		whole: whole, standIns: whole.registered == 0, schema: r.schema, clock: r.clock,
 		bySeries: map[string][]*neighbour{}, listed: map[string]*directory{},
 	}
 	if p.standIns {
-		for _, d := range filtered(subjects, func(d *directory) bool { return d.inside.hasData }) {
-			p.add(r, registered{d.name, d})
+		listed := map[string]*directory{}
+		for _, d := range subjects {
+			listed[d.path] = d
+		}
+		for _, d := range within(whole.unregistered, (*directory).identity, subjects) {
+			p.add(r, registered{d.identity(), cmp.Or(listed[d.path], d)})
 		}
 	}
 	for _, d := range within(whole.paired, (*directory).identity, subjects) {
@@ -62,9 +67,9 @@ func (r *rules) newPicture(whole match, subjects []*directory, known map[string]
 			p.add(r, registered{name, u.directoryOf(name)})
 		}
 	}
-	slices.SortFunc(p.all, p.byValues)
+	slices.SortStableFunc(p.all, p.byValues)
 	for _, series := range p.bySeries {
-		slices.SortFunc(series, p.byTime)
+		slices.SortStableFunc(series, p.byTime)
 	}
 	return p
 }
@@ -87,14 +92,22 @@ func within[T any](sorted []T, identity func(T) string, subjects []*directory) (
 func (p *picture) add(r *rules, one registered) {
 	n := &neighbour{name: one.name, values: r.valuesOf(one.name), directory: one.directory}
 	p.all = append(p.all, n)
-	if period, timing := r.clock.Period(partition.Whole(n.values)); timing == partition.Timed {
-		series := r.schema.Group(n.values, period)
-		n.start, p.bySeries[series] = period.Start, append(p.bySeries[series], n)
+	series := p.place(n)
+	p.bySeries[series] = append(p.bySeries[series], n)
+}
+
+// place dates a partition and returns its series. With no time, that is the partitions that differ only in the last key.
+func (p *picture) place(n *neighbour) (series string) {
+	period, timing := p.clock.Period(partition.Whole(n.values))
+	if timing != partition.Timed {
+		return "/" + string(p.schema.AppendIdentity(nil, n.values[:len(n.values)-1]))
 	}
+	n.start = period.Start
+	return p.schema.Group(n.values, period)
 }
 
 func (p *picture) byValues(a, b *neighbour) int {
-	return cmp.Or(p.schema.Compare(a.values, b.values), strings.Compare(a.name, b.name))
+	return p.schema.Compare(a.values, b.values)
 }
 
 func (p *picture) byTime(a, b *neighbour) int {
@@ -107,8 +120,8 @@ func (p *picture) byTime(a, b *neighbour) int {
 // sides are the neighbours before a directory, and those after it, in order.
 type sides struct{ before, after []*neighbour }
 
-func sidesOf(d *directory, sorted []*neighbour, compare func(a, b *neighbour) int) sides {
-	at, itself := slices.BinarySearchFunc(sorted, &neighbour{name: d.name, values: d.values, start: d.period.Start}, compare)
+func sidesOf(own *neighbour, sorted []*neighbour, compare func(a, b *neighbour) int) sides {
+	at, itself := slices.BinarySearchFunc(sorted, own, compare)
 	if itself {
 		return sides{sorted[:at], sorted[at+1:]}
 	}
@@ -116,14 +129,14 @@ func sidesOf(d *directory, sorted []*neighbour, compare func(a, b *neighbour) in
 }
 
 // inTable has all the neighbours of a directory.
-func (p *picture) inTable(d *directory) sides { return sidesOf(d, p.all, p.byValues) }
+func (p *picture) inTable(d *directory) sides {
+	return sidesOf(&neighbour{values: d.values}, p.all, p.byValues)
+}
 
-// inSeries has those that differ from it only in time. For a directory with no time, that is all of them.
+// inSeries has those of its own series.
 func (p *picture) inSeries(d *directory) sides {
-	if !d.timed() {
-		return p.inTable(d)
-	}
-	return sidesOf(d, p.bySeries[d.series], p.byTime)
+	own := &neighbour{values: d.values}
+	return sidesOf(own, p.bySeries[p.place(own)], p.byTime)
 }
 
 // nearest returns up to n, from each side in turn.
@@ -142,6 +155,9 @@ func (s sides) nearest(n int) (near []*neighbour) {
 // nearest returns up to n neighbours of the directory, those of its own series first.
 func (p *picture) nearest(d *directory, n int) []*neighbour {
 	near := p.inSeries(d).nearest(n)
+	if len(near) == n {
+		return near
+	}
 	for _, other := range p.inTable(d).nearest(n) {
 		if len(near) < n && !slices.Contains(near, other) {
 			near = append(near, other)

@@ -31,18 +31,33 @@ type staging struct {
 type stagedFiles struct {
 	// filled is also set if it could not be read.
 	filled, unreadable bool
-	// hasRows says that some file has a name that readers would see.
-	hasRows   bool
-	lastWrite time.Time
-	jobs      jobs
-	// directories are all tails of the paths that have files: a partition's path, if a job staged files for it.
-	directories map[string]bool
+	output             output
+	lastWrite          time.Time
+	jobs               jobs
+	// directories has all tails of the paths that have output: a partition's path, if a job staged files for it.
+	directories map[string]output
 }
 
-func (f *stagedFiles) add(entry Entry) {
+// output is how far a job got with the files that readers were to see.
+type output int
+
+const (
+	noOutput output = iota
+	outputBegun
+	outputWithRows
+)
+
+func (f *stagedFiles) add(entry Entry) output {
 	f.filled, f.lastWrite = true, latest(f.lastWrite, entry.Modified)
-	f.hasRows = f.hasRows || !entry.IsDir && !partition.Hidden(entry.Name)
 	f.jobs.add(entry.Name, entry.Modified)
+	own := outputWithRows
+	if entry.IsDir || partition.Hidden(entry.Name) || writers.IsStatistics(entry.Name) {
+		own = noOutput
+	} else if entry.Size == 0 && !entry.Open {
+		own = outputBegun
+	}
+	f.output = max(f.output, own)
+	return own
 }
 
 // jobs has the last write of each job that some names show.
@@ -116,7 +131,12 @@ func (s *staging) outlivedBy(c *contents) bool {
 	if !s.precedes(c) {
 		return false
 	}
-	return len(s.inside.jobs) > 0 && len(c.jobs) > 0 || s.inside.hasRows && !s.modified.IsZero()
+	return len(s.inside.jobs) > 0 && len(c.jobs) > 0 || s.inside.output != noOutput && !s.modified.IsZero()
+}
+
+// strands reports whether the directory lacks the output that was staged for it. A file with no bytes counts if its job wrote others there.
+func (s *staging) strands(staged output, c *contents) bool {
+	return staged == outputWithRows && !s.precedes(c) || staged == outputBegun && s.inside.jobs.overlap(c.jobs)
 }
 
 // takeInStaging counts the work that is meant for the directory: in it, beside it and above it.
@@ -131,7 +151,7 @@ func (d *directory) takeInStaging() {
 		if !s.outlivedBy(c) {
 			c.addSign(path.Base(s.path))
 		}
-		if s.isDir && s.inside.hasRows && !s.precedes(c) {
+		if s.strands(s.inside.output, c) {
 			c.stranded = firstName(c.stranded, s.path)
 		}
 		if !s.isDir && s.inside.jobs.overlap(c.jobs) {
@@ -140,7 +160,7 @@ func (d *directory) takeInStaging() {
 	}
 	for _, s := range d.around.stagings {
 		below := strings.TrimPrefix(d.path, path.Dir(s.path)+"/")
-		if s.inside != nil && s.isNear(c.lastWrite) && s.inside.directories[below] && !s.precedes(c) {
+		if s.inside != nil && s.isNear(c.lastWrite) && s.strands(s.inside.directories[below], c) {
 			c.stranded = firstName(c.stranded, s.path)
 		}
 	}

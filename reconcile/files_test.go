@@ -174,3 +174,39 @@ func TestAStreamPastItsCommitIsAddedThoughFilesArrive(t *testing.T) {
 	same(t, "added", names(result.Added), []string{"d=1"})
 	same(t, "marked", result.Marked, nil)
 }
+
+func TestAStreamPastItsCommitIsAddedThoughAFileIsOpen(t *testing.T) {
+	w := newWorld(t, oneKey, byProcessTime).write("d=1/part-0-0 @1h", "d=1/.part-0-1.inprogress.7 @1m")
+	open := func(_ string, entry *reconcile.Entry) { entry.Open = strings.HasPrefix(entry.Name, ".") }
+	w.storage = altered{Storage: w.files, entry: open}
+	same(t, "added", names(w.run(reconcile.Options{}).Added), []string{"d=1"})
+}
+
+func TestABatchIsNoStreamThoughTheTableHasOne(t *testing.T) {
+	w := newWorld(t, oneKey, byProcessTime).write("d=1/000000_0 @2m", "d=1/000001_0 @0s")
+	same(t, "findings", findings(w.run(reconcile.Options{})), []string{"settling d=1"})
+}
+
+func TestADirectoryThatWeMayNotReadDoesNotStandForTheOthers(t *testing.T) {
+	w := parquetDays(t, 2).write("d=1/b <cut>")
+	for i := range 200 {
+		w.write(fmt.Sprintf("d=0/f%d <parquet>", i))
+	}
+	w.storage = readBy{w.files, w.files, func(location string) error {
+		if strings.HasPrefix(location, root+"/d=0/") {
+			return fs.ErrPermission
+		}
+		return nil
+	}}
+	same(t, "findings", findings(w.run(reconcile.Options{})), []string{"files_unread .", "corrupt d=1"})
+}
+
+func TestADirectoryThatIsHeldBackDoesNotCostTheWholeTable(t *testing.T) {
+	const lost = "dt=2020-08-28/hour=03"
+	w := tenDays(t, nil, lost).storedAs(testcluster.Text).write(lost + "/f <parquet>")
+	result, got := w.meter(reconcile.Options{Since: "2020-08-28"})
+	same(t, "findings", findings(result), []string{"wrong_format " + lost})
+	same(t, "fetches", got.Fetches, []string{"2020-08-28", "2020-08-29", "2020-08-30"})
+	same(t, "listings", got.Listings, 1+2+1+3)
+	same(t, "located", got.Located, []int{3})
+}

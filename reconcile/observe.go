@@ -83,8 +83,8 @@ func (r *reader) observe(ctx context.Context) (*facts, *plan, error) {
 		f.openFilesUnknown = r.openFilesUnknown
 		p, want := decide(r.rules, f)
 		switch drops := ofKind(p.steps, stepDrop); {
-		case want.picture:
-			err = r.formPicture(ctx, f)
+		case want.picture || want.wholePicture:
+			err = r.formPicture(ctx, f, want.wholePicture)
 		case len(want.neighbours)+len(want.formats) > 0:
 			err = errors.Join(r.listNeighbours(ctx, want.neighbours, f), r.fetchFormats(ctx, want.formats, f.formats))
 		case len(want.files) > 0:

@@ -15,8 +15,8 @@ import (
 
 const (
 	concurrentReads = 8
-	// firstFailures is how many reads may fail before any has worked. No more are then tried.
-	firstFailures = 16
+	// A few files of a few directories are read first. If none of them can be, no other is tried.
+	trialFiles, trialDirectories = 4, 16
 )
 
 // checksRegistered reports whether the files of registered partitions are read too.
@@ -79,7 +79,7 @@ func (r *reader) checkFiles(ctx context.Context, directories []*directory, f *fa
 			reading.add(d, f.checked[d], r.rules.fileFormat(f.formatOf(d, r.rules)))
 		}
 	}
-	_ = concurrently(share, len(reading.tasks), concurrentReads, reading.do) // it ends only with its context
+	reading.run(share)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -89,42 +89,54 @@ func (r *reader) checkFiles(ctx context.Context, directories []*directory, f *fa
 
 // reading is one round of reads.
 type reading struct {
-	storage FileReader
-	tasks   []readTask
+	storage     FileReader
+	tasks       []*readTask
+	directories int
 
-	mu       sync.Mutex
-	worked   bool
-	failures int
-	// gaveUp is why no further file is tried.
-	gaveUp error
+	mu     sync.Mutex
+	worked bool
+	// failure is that of some read, and gaveUp why no further file is tried.
+	failure, gaveUp error
 }
 
 type readTask struct {
 	dataFile
-	directory *directory
-	format    fileFormat
-	check     *fileCheck
-	done      bool
+	directory   *directory
+	format      fileFormat
+	check       *fileCheck
+	trial, done bool
 }
 
 func (r *reading) add(d *directory, check *fileCheck, format fileFormat) {
 	if format.kind == "" {
 		return
 	}
-	for _, file := range d.inside.sample.files {
+	r.directories++
+	for i, file := range d.inside.sample.files {
 		// A doctor's audit of a huge table stays within the bound too.
 		if d.registered() && len(r.tasks) >= filesInRun {
 			d.inside.sample.over++
 			continue
 		}
-		r.tasks = append(r.tasks, readTask{dataFile: file, directory: d, format: format, check: check})
+		trial := i < trialFiles && r.directories <= trialDirectories
+		r.tasks = append(r.tasks, &readTask{dataFile: file, directory: d, format: format, check: check, trial: trial})
 	}
 }
 
 var errChanged = errors.New("the file has changed since it was listed")
 
-func (r *reading) do(ctx context.Context, i int) error {
-	t := &r.tasks[i]
+// run ends early only with its context.
+func (r *reading) run(ctx context.Context) {
+	for _, trial := range []bool{true, false} {
+		tasks := filtered(r.tasks, func(t *readTask) bool { return t.trial == trial })
+		_ = concurrently(ctx, len(tasks), concurrentReads, func(ctx context.Context, i int) error { return r.do(ctx, tasks[i]) })
+		if !r.worked {
+			r.gaveUp = cmp.Or(r.gaveUp, r.failure)
+		}
+	}
+}
+
+func (r *reading) do(ctx context.Context, t *readTask) error {
 	r.mu.Lock()
 	err := r.gaveUp
 	r.mu.Unlock()
@@ -143,8 +155,8 @@ func (r *reading) do(ctx context.Context, i int) error {
 	case notFound(err), errors.Is(err, errChanged): // the second look sees that it is being written
 	case err != nil:
 		t.check.unread, t.check.err = t.check.unread+1, cmp.Or(t.check.err, err)
-		r.failures++
-		if errors.Is(err, ErrUnavailable) || !r.worked && r.failures >= firstFailures {
+		r.failure = err
+		if errors.Is(err, ErrUnavailable) {
 			r.gaveUp = cmp.Or(r.gaveUp, err)
 		}
 	case fault != nil:
@@ -170,7 +182,7 @@ func (r *reading) finish(f *facts) (somePassed bool) {
 	for _, check := range f.checked {
 		slices.SortFunc(check.bad, func(a, b badFile) int { return strings.Compare(a.path, b.path) })
 	}
-	if slices.ContainsFunc(r.tasks, func(t readTask) bool { return !late[t.directory] && !t.directory.registered() }) {
+	if slices.ContainsFunc(r.tasks, func(t *readTask) bool { return !late[t.directory] && !t.directory.registered() }) {
 		f.postpone(func(d *directory) bool { return late[d] && !d.registered() })
 	}
 	return somePassed

@@ -8,10 +8,15 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// formPicture reads the whole table, whatever the filters, since a partition outside them may own a directory inside.
-func (r *reader) formPicture(ctx context.Context, f *facts) error {
-	whole, subjects := f.match, filtered(f.candidates, isNew)
-	if r.rules.filter.ByValue() || r.rules.filter.ByTime() {
+// mostQueryListings bounds the registered partitions in which further files of a query are looked for.
+const mostQueryListings = 500
+
+// formPicture goes by the partitions in scope while those are enough to hold a directory back, which costs no call.
+// For an add it reads the whole table, since a partition outside the filters may own a directory inside.
+func (r *reader) formPicture(ctx context.Context, f *facts, forAdd bool) error {
+	whole, fresh := f.match, filtered(f.candidates, isNew)
+	narrowed := r.rules.filter.ByValue() || r.rules.filter.ByTime()
+	if forAdd = forAdd || narrowed && f.match.registered <= nearest; narrowed && forAdd {
 		unfiltered, err := partition.NewFilter(r.rules.schema, nil, "")
 		if err != nil {
 			return err
@@ -19,27 +24,57 @@ func (r *reader) formPicture(ctx context.Context, f *facts) error {
 		if _, whole, err = r.listAndMatch(ctx, unfiltered); err != nil {
 			return fmt.Errorf("compare the whole table before adding: %w", err)
 		}
-		if err := r.listRestOfQueries(ctx, subjects, whole); err != nil {
-			return err
-		}
 	}
-	r.rules.spell(subjects, whole)
-	if f.checksRegistered && len(f.audited) > 0 {
-		// Its neighbours can show that the table's files are readable.
-		subjects = append(subjects, r.rules.directoryAt(place{name: f.audited[0].name}))
+	before := f.picture
+	f.picture = r.rules.newPicture(whole, slices.Concat(fresh, r.suspectRegistered(f)), f.registrations)
+	if before != nil {
+		f.picture.listed = before.listed
 	}
-	f.picture = r.rules.newPicture(whole, subjects, f.registrations)
-	return r.fetchLocations(ctx, f.unlocated(f.picture.toLocate(subjects, f.traits)), f.registrations)
-}
-
-// listRestOfQueries looks outside the filters for further files of the Trino queries that wrote the directories.
-func (r *reader) listRestOfQueries(ctx context.Context, directories []*directory, whole match) error {
-	if !slices.ContainsFunc(directories, func(d *directory) bool { return !d.inside.queryUntil.IsZero() }) {
+	if f.picture.complete = forAdd; !forAdd {
 		return nil
 	}
-	r.rules.describe(whole.unregistered)
-	err := r.listContents(ctx, whole.unregistered, nil)
-	r.dateQueries(slices.Concat(whole.unregistered, directories))
+	r.rules.spell(fresh, whole)
+	if err := r.listRestOfQueries(ctx, fresh, f.picture); err != nil || len(fresh) == 0 {
+		return err
+	}
+	return r.fetchLocations(ctx, f.unlocated(f.picture.toLocate(fresh, f.traits)), f.registrations)
+}
+
+// suspectRegistered returns the registered partitions that are to be held against their neighbours too.
+func (r *reader) suspectRegistered(f *facts) (suspects []*directory) {
+	for _, p := range f.audited {
+		d := f.contentsOf(p, r.rules)
+		if !f.checksRegistered || d == nil || !d.listed() {
+			continue
+		}
+		if check := f.checked[d]; d.inside.isOdd() || check != nil && len(check.bad) > 0 {
+			suspects = append(suspects, d)
+		}
+	}
+	return suspects
+}
+
+// listRestOfQueries looks in other directories for further files of the Trino queries that wrote these.
+func (r *reader) listRestOfQueries(ctx context.Context, directories []*directory, p *picture) error {
+	directories = filtered(directories, func(d *directory) bool { return !d.inside.queryUntil.IsZero() })
+	if len(directories) == 0 {
+		return nil
+	}
+	others := filtered(p.whole.unregistered, func(d *directory) bool { return !d.listed() })
+	written := filtered(p.whole.paired, func(d *directory) bool {
+		return !d.modifiedAt().IsZero() && stillStaging(d.modifiedAt(), r.now())
+	})
+	// Where directories have no time, the nearest are the likeliest.
+	for _, n := range p.nearest(directories[0], nearLocations) {
+		if n.directory != nil && n.directory.modifiedAt().IsZero() {
+			written = append(written, n.directory)
+		}
+	}
+	copies := mapped(slices.Concat(others, lastOf(written, mostQueryListings)), func(d *directory) *directory {
+		return r.rules.directoryAt(place{d.identity(), r.rules.location(d.path), r.rules.canonical(d.path)})
+	})
+	err := r.listContents(ctx, copies, nil)
+	r.dateQueries(slices.Concat(copies, directories))
 	return err
 }
 

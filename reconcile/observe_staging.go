@@ -52,7 +52,7 @@ func (r *reader) listStaging(ctx context.Context, wanted map[*staging]bool) erro
 			continue
 		}
 		if pending[s.location].files == nil {
-			files := &stagedFiles{directories: map[string]bool{}}
+			files := &stagedFiles{directories: map[string]output{}}
 			files.jobs.add(path.Base(s.path), s.modified)
 			pending[s.location] = listing{files, rootPath}
 		}
@@ -64,14 +64,14 @@ func (r *reader) listStaging(ctx context.Context, wanted map[*staging]bool) erro
 			l.files.filled, l.files.unreadable = true, true
 		}
 		for _, entry := range entries {
-			l.files.add(entry)
+			staged := l.files.add(entry)
 			if entry.IsDir {
 				child := joinPath(location, entry.Name)
 				next, pending[child] = append(next, child), listing{l.files, joinPath(l.path, entry.Name)}
 				continue
 			}
 			for tail, more := l.path, true; more; _, tail, more = strings.Cut(tail, "/") {
-				l.files.directories[tail] = true
+				l.files.directories[tail] = max(l.files.directories[tail], staged)
 			}
 		}
 		return next

@@ -165,6 +165,10 @@ func sortFindings(findings []Finding) {
 // conclude gives the result its status. A refusal is no error.
 func (r report) conclude(result *Result, err error) error {
 	if refused, is := errors.AsType[refusal](err); is {
+		if shortfall := r.shortfall(result.Findings); r.applied && shortfall != "" {
+			result.Status, result.Error = StatusPartial, shortfall+"; "+location.HidePasswords(refused.why)
+			return nil
+		}
 		result.Status, result.Refused, result.Error = StatusRefused, refused.reason, location.HidePasswords(refused.why)
 		return nil
 	}

@@ -172,10 +172,7 @@ func (p *planner) verify(d *directory, getsMarker bool) {
 	case w.reason != "" && !getsMarker:
 		p.note(p.rules.waitFinding(d, later{}, w, p.now))
 	default:
-		p.note(p.remarks(d)...)
-		if p.checksRegistered {
-			p.note(p.judgeFiles(d)...)
-		}
+		p.note(p.judgeRegistered(d)...)
 	}
 }
 

@@ -99,11 +99,11 @@ func nameBadFiles(bad []badFile) string {
 
 // seekSoundFile asks for the files of the nearest partitions.
 func (p *planner) seekSoundFile(d *directory) {
-	if p.picture == nil {
-		p.wanted.picture = true
+	if !p.hasPicture() {
 		return
 	}
-	for _, other := range p.listedNeighbours(d) {
+	others, _ := p.withData(p.picture.nearest(d, mostNeighbours))
+	for _, other := range others {
 		p.checkOf(other)
 	}
 }
@@ -136,4 +136,32 @@ func (p *planner) noteUnreadFiles() {
 	}
 	p.note(Finding{Reason: ReasonFilesUnread, Path: rootPath,
 		Detail: why + "; such files are judged by their names alone, so one that fails a scan would go unnoticed"})
+}
+
+// judgeFormat finds a directory from before the table's format changed, where its files do not show that it is in today's.
+func (p *planner) judgeFormat(d *directory) []Finding {
+	kind, passed := p.rules.fileFormat(p.rules.format).kind, p.checkOf(d).passed > 0
+	series := p.picture.inSeries(d)
+	// With no earlier partition at all, a later one in the old format is enough. Words have no earlier and later.
+	between := len(series.before) > 0 && (d.timed() || strings.ContainsAny(d.values[len(d.values)-1], "0123456789"))
+	oldest := len(series.before) == 0 && d.timed() && p.picture.complete
+	settled := passed && kind != fileformat.Text
+	if p.picture.standIns || len(series.after) == 0 || !between && !oldest || settled || len(p.wanted.files) > 0 {
+		return nil
+	}
+	bothSides := sides{lastOf(series.before, 1), series.after[:1]}.nearest(2)
+	if len(filtered(bothSides, func(n *neighbour) bool { return p.knowsFormat(n.name) })) < len(bothSides) {
+		return nil
+	}
+	for _, n := range bothSides {
+		theirs := p.formats[n.name]
+		theirKind := hive.FormatOfInput(theirs.InputFormat)
+		if theirs.readsLike(p.rules.format) || passed && (theirKind == fileformat.Parquet || theirKind == fileformat.ORC) {
+			return nil
+		}
+	}
+	names := strings.Join(mapped(bothSides, func(n *neighbour) string { return n.name }), " and ")
+	return []Finding{d.unsound(ReasonWrongFormat,
+		"it lies among partitions in an older format or delimiter than the table's ("+names+"), so its rows could be misread",
+		"add it by hand and give it their format with ALTER TABLE ... PARTITION ... SET SERDE")}
 }

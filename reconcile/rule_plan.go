@@ -14,10 +14,16 @@ type wanted struct {
 	locations, surroundings, exists []string
 	// laterPartitions asks for those that the filters hide.
 	laterPartitions bool
-	picture         bool
+	// picture asks for the neighbours in scope, and wholePicture for all that an add needs.
+	picture, wholePicture bool
 	// neighbours and formats are by name.
 	neighbours, formats []string
 	files               []*directory
+}
+
+// ofNeighbours reports whether a fact about the neighbours or the files is yet to come.
+func (w *wanted) ofNeighbours() bool {
+	return w.picture || len(w.locations)+len(w.neighbours)+len(w.formats)+len(w.files) > 0
 }
 
 // later is what the later partitions of its series show of a directory.
@@ -49,14 +55,16 @@ type planner struct {
 	obstacles map[string]verdict
 	// judgedByFiles are the directories whose files were to be read.
 	judgedByFiles []*directory
-	respelt       *bool
+	// respelt and valueShapes are worked out when first needed.
+	respelt     *bool
+	valueShapes map[int]valueShape
 }
 
 // decide makes the plan that the facts allow, and says which further facts could change it.
 func decide(r *rules, f *facts) (*plan, wanted) {
 	p := &planner{
 		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}},
-		owners: newOwners(f.registrations, f.widest().unpairedNames()), obstacles: map[string]verdict{},
+		owners: newOwners(f.registrations, f.widest().unpairedNames()), obstacles: map[string]verdict{}, valueShapes: map[int]valueShape{},
 	}
 	p.note(r.propertyFindings()...)
 	p.note(r.unseenWriterFindings(f.openFilesUnknown)...)

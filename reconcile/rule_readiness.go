@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/writers"
 )
 
 // commitMargin keeps us out of the sink's own commit.
@@ -58,7 +59,8 @@ func (r *rules) writerAtWork(d *directory, now time.Time) wait {
 func (r *rules) processTimeCommit(d *directory, now time.Time) time.Time {
 	c := &d.inside
 	byProcessTime := r.sink.Configured && !r.sink.ByPartitionTime && r.sink.Understood()
-	if !byProcessTime || d.registered() || !c.hasData || c.oldestData.IsZero() || c.notOnlyStream || d.around.staged(now) {
+	onlyFlink := (c.streams || c.flinkJob() != writers.Job{}) && !c.notOnlyStream && !d.around.staged(now)
+	if !byProcessTime || !onlyFlink || d.registered() || c.oldestData.IsZero() {
 		return time.Time{}
 	}
 	return c.oldestData.Add(r.sink.Delay + commitMargin)
@@ -89,7 +91,7 @@ func (r *rules) readiness(d *directory, later later, now time.Time) wait {
 			"its files have been quiet for less than " + duration.Format(queryQuiet), inside.queryUntil}
 	case r.options.RequireMarker && !inside.hasMarker && !d.markedFromAbove(now):
 		return wait{reason: ReasonNoMarker, why: "no " + r.marker + " yet"}
-	case !settled:
+	case !settled && (r.options.Settle > 0 || !r.streamsPastCommit(d, now)):
 		return wait{ReasonSettling, r.withinSettle(d), until}
 	case r.sink.Configured && !inside.hasMarker && !d.registered():
 		return r.flinkReadiness(d, later, now)

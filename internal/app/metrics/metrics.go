@@ -59,7 +59,7 @@ func (s *Store) of(job, table string) samples {
 func (s *Store) Record(o runner.Outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if o.Skipped() {
+	if o.Skipped() && o.Changes() == 0 {
 		delete(s.jobs[o.Job], o.Table)
 		return
 	}

@@ -71,3 +71,6 @@ func Uncommitted(names []string) (started []string) {
 	}
 	return started
 }
+
+// IsStatistics reports whether a staged file is one in which Hive counts rows, and that it never moves into place.
+func IsStatistics(name string) bool { return strings.HasPrefix(name, "tmpstats-") }

@@ -232,3 +232,24 @@
   refused: too_many_drops
   added: {d=1: ""}
   findings: [dangling d=2, dangling d=3]
+
+- name: guard-staging-that-holds-no-rows
+  keys: [d string]
+  files:
+    - d=1/f @3h
+    - d=1/.hive-staging_hive_1/-ext-10001/tmpstats-0 @2h
+    - d=2/f @3h
+    - d=2/_temporary/0/part-1 @2h !0
+    - d=3/f @3h
+    - _temporary/0/d=3/.000000_0.crc @2h
+  added: {d=1: "", d=2: "", d=3: ""}
+  findings: [abandoned d=1, abandoned d=2]
+
+- name: trino-query-that-is-still-writing-a-registered-partition
+  tags: [store]
+  keys: [d string]
+  files:
+    - 'd=1/{{at "-1h" "20060102_150405"}}_00395_nv6ng_a @1m'
+    - 'd=2/{{at "-1h" "20060102_150405"}}_00395_nv6ng_b @20m'
+  registered: {d=1: ""}
+  findings: [writing d=2]

@@ -196,3 +196,58 @@
   files: [07/f]
   args: [--layout, "{h}"]
   added: {h=7: "07"}
+
+# Neighbours that say little
+
+- name: one-parent-that-was-taken-excuses-no-other
+  keys: [d string]
+  files: [d=1/run=1/f, d=2/run=1/f, d=3/run=1/f, d=4/run=1/f, d=5/run=1/f]
+  registered: {d=1: d=1/run=1, d=2: d=2/run=1, d=3: d=3/run=1, d=4: ""}
+  findings: [conflict d=5]
+
+- name: one-failed-day-excuses-no-other
+  keys: [d string]
+  files: [d=1/part-r-0, d=1/_SUCCESS, d=2/part-r-0, d=2/_SUCCESS, d=3/part-r-0, d=4/part-r-0]
+  registered: {d=1: "", d=2: "", d=3: ""}
+  findings: [no_marker d=4]
+
+- name: empty-neighbours-are-passed-over
+  format: parquet
+  keys: [d string]
+  files: [d=1/f, d=2/, d=3/, d=4/, d=5/f <cut>]
+  registered: {d=1: "", d=2: "", d=3: "", d=4: ""}
+  findings: [corrupt d=5]
+
+- name: guard-new-series-has-its-own-way-with-markers
+  keys: [src string, dt string]
+  files: [src=a/dt=2030-03-01/part-m-0, src=a/dt=2030-03-01/_SUCCESS, src=b/dt=2030-03-01/part-m-0]
+  registered: {src=a/dt=2030-03-01: ""}
+  added: {src=b/dt=2030-03-01: ""}
+
+- name: guard-restored-tree-with-an-unmarked-day
+  keys: [d string]
+  files: [d=1/part-m-0, d=1/_SUCCESS, d=2/part-m-0]
+  added: {d=1: "", d=2: ""}
+
+- name: backup-that-is-expected-in-a-new-table
+  keys: [dt string, shop string]
+  files: [dt=2030-03-01/shop=a/f, dt=2030-03-01_bak/shop=a/f, dt=2030-03-01_bak/shop=b/f, dt=2030-03-01_bak/shop=c/f]
+  args: [--expect, dt=2030-03-01_bak]
+  exit: 6
+  findings: [bad_value dt=2030-03-01_bak]
+
+- name: guard-new-batch-between-two-regions-of-the-old-format
+  keys: [region string, batch string]
+  files: [region=a/batch=1/f, region=a/batch=2/f, region=b/batch=1/f]
+  registered: {region=a/batch=1: "", region=b/batch=1: ""}
+  delimiters: {region=a/batch=1: ",", region=b/batch=1: ","}
+  added: {region=a/batch=2: ""}
+
+- name: expected-partitions-that-are-unlike-their-neighbours
+  keys: [d string, h string]
+  buckets: 2
+  files: [d=1/h=1/000000_0, d=1/h=2/000000_0, d=1/h=2/more/000000_0, d=1/h=3/a]
+  registered: {d=1/h=1: "", d=1/h=2: "", d=1/h=3: ""}
+  args: [--expect, d=1]
+  exit: 6
+  findings: [nested d=1/h=2/more, wrong_format d=1/h=3]
