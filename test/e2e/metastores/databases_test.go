@@ -34,6 +34,7 @@ func TestPostgreSQL(t *testing.T) {
 	t.Run("hive-2.3", func(t *testing.T) {
 		c := onDatabase(t, server, tc.Hive2, "two", "")
 		onlyBadNamesAreRejected(t, c, []string{"v=a", "v=東京"}, []string{"v=a%00", "v=b%00"})
+		t.Run("numbers", func(t *testing.T) { spellsNumbers(t, c, false) })
 		t.Run("a catalog outlives a restart", func(t *testing.T) { outlivesRestart(t, c) })
 	})
 }

@@ -4,6 +4,7 @@ package metastores
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"testing"
 
@@ -14,10 +15,15 @@ import (
 	tc "github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
+//go:embed testdata/metastore-4.0.xml
+var pom40 string
+
+var metastore40 = tc.Distribution{Name: "metastore-4.0", Java: 8, POM: pom40}
+
 func TestEveryVersion(t *testing.T) {
 	versions := []tc.Distribution{tc.Hive1, tc.Hive4}
 	if tc.WholeMatrix() {
-		versions = append(versions, tc.Hive2, tc.Hive3)
+		versions = append(versions, tc.Hive2, tc.Hive3, metastore40)
 	}
 	for _, hive := range versions {
 		t.Run(hive.Name, func(t *testing.T) {
@@ -28,6 +34,7 @@ func TestEveryVersion(t *testing.T) {
 			// Naming the default catalog works on a server that has none, too.
 			conformance.Catalog(t, connect(t, c, tc.Settings{"metastore.catalog.default": "hive"}), conformance.OnCluster(c))
 			t.Run("edits keep all else", func(t *testing.T) { editsKeepAllElse(t, c) })
+			t.Run("numbers", func(t *testing.T) { spellsNumbers(t, c, hive == tc.Hive4 || hive == metastore40) })
 
 			table := newTable(t, c, "v=1")
 			ends(t, run(t, c, tc.Settings{"metastore.catalog.default": "spark"}, nil, "--table", table.String()), 1, `no catalog "spark"`)

@@ -41,6 +41,8 @@ func (e engine) suite(t *testing.T) {
 	t.Run("printed SQL", e.printedSQL)
 	t.Run("with the metastore for reads", e.withMetastore)
 	t.Run("tables made by the engine", e.enginesOwnTables)
+	t.Run("formats made by the engine", e.enginesOwnFormats)
+	t.Run("plain numbers", e.plainNumbers)
 	t.Run("transactional tables", e.transactional)
 	t.Run("no drop deletes data", e.dropDeletesData)
 	t.Run("a drop takes no other partition", e.dropsOnlyItsOwn)
