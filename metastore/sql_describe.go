@@ -117,6 +117,9 @@ func (d *description) addProperties(rows [][]string) {
 	details := d.fields[tableSection]
 	if provider := details["Provider"]; provider != "" && !strings.EqualFold(provider, "hive") {
 		properties[providerProperty] = provider
+		if buckets := details["Num Buckets"]; buckets != "" {
+			properties["spark.sql.sources.schema.numBuckets"] = buckets
+		}
 		if strings.EqualFold(details["Partition Provider"], "catalog") {
 			properties["spark.sql.partitionProvider"] = "catalog"
 		}

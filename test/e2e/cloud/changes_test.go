@@ -57,7 +57,7 @@ func TestAnUndoWhoseTokenExpiresReportsEachDrop(t *testing.T) {
 }
 
 func TestAFixWhoseTokenExpiresReportsEachSecondName(t *testing.T) {
-	l, all := newLake(t, nil, "h int"), numbered("h=0%d", 9)
+	l, all := newLake(t, nil, "h int"), numbered("h=%d.0", 9)
 	l.write(t, all...)
 	for _, name := range all {
 		l.register(t, name[2:], l.table.Location+name)

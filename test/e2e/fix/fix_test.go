@@ -2,6 +2,7 @@
 package fix_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -30,7 +31,7 @@ var (
 	broken = map[string]string{
 		"h=1": "h=1 a", "h=2": "old/h=2 b", "h=3": "old/h=3 c", // in order, and moved
 		"h=4": "h=4 d", "h=04": "h=4 e", // twins that share a location
-		"h=05": "h=05 f",                  // misspelled
+		"h=05": "h=05 f",                  // misspelled, on Hive 4
 		"h=6":  "h=6 g", "h=06": "h=06 h", // twins with data of their own
 		"h=7": "old/h=7 i", // gone for good
 	}
@@ -116,21 +117,31 @@ func says(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func fixAndUndo(t *testing.T, c *testcluster.Cluster) {
+// fixAndUndo expects h=05 to be respelt only on a metastore whose filters miss it.
+func fixAndUndo(t *testing.T, c *testcluster.Cluster, respells bool) {
+	mended, fixes := maps.Clone(mended), 4
+	if !respells {
+		mended["h=05"], fixes = mended["h=5"], 3
+		delete(mended, "h=5")
+	}
 	for _, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
 			s := newScene(t, c, kind)
 			text := s.fix(0, "--dry-run").Stdout
 			t.Log(text)
-			says(t, text, "Would point 2 moved partitions", "Would remove 1 second name", "Would respell 1 name", "(dangling)", "h=06", "Would fix 4 partitions")
-			says(t, s.fix(5, "--max-fix", "3").Stdout, "too_many_fixes", "--max-fix 4")
+			says(t, text, "Would point 2 moved partitions", "Would remove 1 second name", "(dangling)", "h=06")
+			says(t, text, fmt.Sprintf("Would fix %d partitions", fixes))
+			if respells {
+				says(t, text, "Would respell 1 name")
+			}
+			says(t, s.fix(5, "--max-fix", fmt.Sprint(fixes-1)).Stdout, "too_many_fixes", fmt.Sprint("--max-fix ", fixes))
 			s.want(broken)
 
 			report := s.save(s.fix(0, "--output", "json"))
 			s.want(mended)
 			says(t, s.fix(0).Stdout, "Fixed nothing")
 
-			says(t, s.run(0, "undo", "--dry-run", report).Stdout, "Would take back 4 fixes")
+			says(t, s.run(0, "undo", "--dry-run", report).Stdout, fmt.Sprintf("Would take back %d fixes", fixes))
 			s.want(mended)
 			t.Log(s.run(0, "undo", report).Stdout)
 			// The second name comes back as a copy of the first.
@@ -144,7 +155,7 @@ func fixAndUndo(t *testing.T, c *testcluster.Cluster) {
 
 func TestFixAndItsUndo(t *testing.T) {
 	t.Parallel()
-	fixAndUndo(t, testcluster.Shared(t))
+	fixAndUndo(t, testcluster.Shared(t), true)
 }
 
 func TestAReviewedFixIsAppliedWhereItStillHolds(t *testing.T) {

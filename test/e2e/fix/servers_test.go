@@ -12,7 +12,7 @@ import (
 
 func TestFixOnTheOldestMetastore(t *testing.T) {
 	c := testcluster.Shared(t).WithOwnMetastore(t, testcluster.MetastoreOptions{Distribution: testcluster.Hive1})
-	fixAndUndo(t, c)
+	fixAndUndo(t, c, false)
 	t.Run("statistics", func(t *testing.T) { keepsOnlyTrueStatistics(t, c) })
 	t.Run("restore", func(t *testing.T) { restoresADrop(t, c) })
 	t.Run("two metastores", func(t *testing.T) { changesOnlyTheJobsMetastore(t, testcluster.Shared(t), c) })

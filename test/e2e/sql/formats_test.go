@@ -28,7 +28,12 @@ func (e engine) enginesOwnFormats(t *testing.T) {
 			"ALTER TABLE "+table.String()+" ADD PARTITION (v='1')")
 		read, err := catalog.Table(t.Context(), table.String())
 		must(t, err)
-		stored := e.GetTable(t, table).Sd
+		whole := e.GetTable(t, table)
+		const sparksBuckets = "spark.sql.sources.schema.numBuckets"
+		if name == "source" {
+			same(t, name+": Spark's buckets", read.Properties[sparksBuckets], whole.Parameters[sparksBuckets])
+		}
+		stored := whole.Sd
 		same(t, name+": classes", []string{read.InputFormat, read.Serde}, []string{stored.InputFormat, stored.SerdeInfo.SerializationLib})
 		same(t, name+": buckets", read.Buckets, max(stored.NumBuckets, 0))
 		same(t, name+": columns", read.Columns, []reconcile.Column{{Name: "id", Type: "int"}})
