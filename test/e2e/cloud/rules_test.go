@@ -184,14 +184,15 @@ func TestRequestsAreFewAndCounted(t *testing.T) {
 		sent.Add(1)
 		server.ServeHTTP(w, r)
 	})
+	// A filtered run that adds also lists the whole table, and reads the new files. The next has nothing to add.
 	for _, c := range []struct {
-		args []string
-		most int
-	}{{[]string{"--dry-run"}, 10}, {[]string{"--since", "3d"}, 14}} {
+		args        []string
+		added, most int
+	}{{[]string{"--dry-run"}, 2, 10}, {[]string{"--since", "3d"}, 2, 22}, {[]string{"--since", "3d"}, 0, 5}} {
 		got := run(t, onGlue(t, counted.Env(), l.glue), 0, append(c.args, "--table", l.table.String())...)
 		t.Logf("%q: %+v", c.args, got.Requests)
 		same(t, "requests in the report", got.Requests.S3, int(sent.Swap(0)))
-		if len(got.Added) != 2 || got.Requests.S3 > c.most || got.Requests.Glue == 0 {
+		if len(got.Added) != c.added || got.Requests.S3 > c.most || got.Requests.Glue == 0 {
 			t.Errorf("%q added %v with the requests %+v", c.args, got.Added, got.Requests)
 		}
 	}
