@@ -51,6 +51,8 @@ type signs struct {
 	stagings []*staging
 	// stranded is a staging directory that has rows for this one, and uncommitted the start of a job that left files here.
 	stranded, uncommitted string
+	// halfMoved says that some of the files here may be those of the job whose rows are stranded.
+	halfMoved bool
 }
 
 // shape is what a directory's neighbours should have in common with it.

@@ -122,21 +122,33 @@ func (s *staging) precedes(c *contents) bool {
 	return c.hasData && c.dated() && s.stoppedBefore(c.oldestData) && !s.inside.jobs.overlap(c.jobs)
 }
 
+func (s *staging) isOfAnotherJob(c *contents) bool {
+	return len(s.inside.jobs) > 0 && len(c.jobs) > 0 && !s.inside.jobs.overlap(c.jobs)
+}
+
 // outlivedBy reports whether another job has written the directory since, so that this is no sign of its writer.
 // Times alone show that only where moving a file out dates the directory that it leaves.
 func (s *staging) outlivedBy(c *contents) bool {
 	if c.markerIsLast() && c.dated() && s.stoppedBefore(c.marker) {
 		return true
 	}
+	// A staging that is named after its job is never that of another job's files, however a copy has dated them.
+	if own := writers.JobOf(path.Base(s.path)); own.Writer == writers.Spark && c.lastJob.Writer == own.Writer && !c.jobs.has(own) {
+		return true
+	}
 	if !s.precedes(c) {
 		return false
 	}
-	return len(s.inside.jobs) > 0 && len(c.jobs) > 0 || s.inside.output != noOutput && !s.modified.IsZero()
+	return s.isOfAnotherJob(c) || s.inside.output != noOutput && !s.modified.IsZero()
 }
 
 // strands reports whether the directory lacks the output that was staged for it. A file with no bytes counts if its job wrote others there.
 func (s *staging) strands(staged output, c *contents) bool {
 	return staged == outputWithRows && !s.precedes(c) || staged == outputBegun && s.inside.jobs.overlap(c.jobs)
+}
+
+func (c *contents) addStranded(s *staging) {
+	c.stranded, c.halfMoved = firstName(c.stranded, s.path), c.halfMoved || !s.isOfAnotherJob(c)
 }
 
 // takeInStaging counts the work that is meant for the directory: in it, beside it and above it.
@@ -152,7 +164,7 @@ func (d *directory) takeInStaging() {
 			c.addSign(path.Base(s.path))
 		}
 		if s.strands(s.inside.output, c) {
-			c.stranded = firstName(c.stranded, s.path)
+			c.addStranded(s)
 		}
 		if !s.isDir && s.inside.jobs.overlap(c.jobs) {
 			c.uncommitted = firstName(c.uncommitted, path.Base(s.path))
@@ -161,7 +173,7 @@ func (d *directory) takeInStaging() {
 	for _, s := range d.around.stagings {
 		below := strings.TrimPrefix(d.path, path.Dir(s.path)+"/")
 		if s.inside != nil && s.isNear(c.lastWrite) && s.strands(s.inside.directories[below], c) {
-			c.stranded = firstName(c.stranded, s.path)
+			c.addStranded(s)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (r *rules) leftover(d *directory, now time.Time) *Finding {
 	case c.stranded != "":
 		harm, remedy = c.stranded+" still holds files for it, so queries miss those rows", "run that job again"
 		// What an earlier job has committed is whole, whatever a later one failed to add.
-		unsound = !d.registered() && !c.markerIsLast()
+		unsound = !d.registered() && c.halfMoved && !c.markerIsLast()
 	case c.temporary != "":
 		harm, unsound = c.temporary+" was never finished"+idle+": Trino and others read it as data, and may fail on it", false
 		remedy = "check whether rows are missing"

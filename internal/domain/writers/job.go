@@ -51,7 +51,8 @@ func (j Job) Started() time.Time {
 }
 
 // Spark puts a dot before cNNN, and no dash, when a job writes many partitions. It then marks the root, or nothing.
-var oneDirectory = regexp.MustCompile(`^part-(?:\d+-` + uuid + `-c\d{3,}|[mr]-\d+)(?:$|[.-])`)
+// A file with no format's ending came through a Hive serde, whose commit moves it into place with or without a marker.
+var oneDirectory = regexp.MustCompile(`^part-(?:\d+-` + uuid + `-c\d{3,}.*\.(?:parquet|orc|csv|json|txt|avro)|[mr]-\d+)(?:$|[.-])`)
 
 // MarksItsDirectory reports whether the file is that of a job which writes one directory, and ends by marking it.
 func MarksItsDirectory(name string) bool { return oneDirectory.MatchString(name) }

@@ -15,7 +15,8 @@ func TestNamesGiveTheirJobAndWhetherItMarksTheirDirectory(t *testing.T) {
 		marks bool
 	}{
 		"part-00000-" + someID + "-c000.snappy.parquet":       {Job{Spark, someID}, true},
-		"part-00000-" + someID + "-c000":                      {Job{Spark, someID}, true},
+		"part-00000-" + someID + "-c000":                      {Job{Spark, someID}, false},
+		"part-00000-" + someID + "-c000.csv.gz":               {Job{Spark, someID}, true},
 		"part-00000-" + someID + ".c000.snappy.parquet":       {Job{Spark, someID}, false},
 		"part-00000-" + someID + "_00002.c000.snappy.parquet": {Job{Spark, someID}, false},
 		".spark-staging-" + someID:                            {Job{Spark, someID}, false},

@@ -253,3 +253,13 @@
     - 'd=2/{{at "-1h" "20060102_150405"}}_00395_nv6ng_b @20m'
   registered: {d=1: ""}
   findings: [writing d=2]
+
+- name: guard-restored-tree-with-a-dead-jobs-staging
+  keys: [d string]
+  files:
+    - d=1/part-00000-6e2d0f81-2b3f-4a86-b1d4-77e0c3a9f215.c000 @2m
+    - d=2/part-00000-6e2d0f81-2b3f-4a86-b1d4-77e0c3a9f215.c000 @3h
+    - .spark-staging-5d1c9e70-2b3f-4a86-b1d4-77e0c3a9f215/d=1/part-00000-5d1c9e70-2b3f-4a86-b1d4-77e0c3a9f215.c000 @1m
+    - .spark-staging-5d1c9e70-2b3f-4a86-b1d4-77e0c3a9f215/d=2/part-00000-5d1c9e70-2b3f-4a86-b1d4-77e0c3a9f215.c000 @1m
+  added: {d=1: "", d=2: ""}
+  findings: [abandoned d=1, abandoned d=2]

@@ -144,8 +144,9 @@
     - d=3/part-7f3e1a92-2b3f-4a86-b1d4-77e0c3a9f215-0-0 @2h
     - d=4/part-r-00000 @5h
     - _SUCCESS @4h
+    - d=5/part-00000-8a4f2b03-2b3f-4a86-b1d4-77e0c3a9f215-c000 @2h
   registered: {d=1: ""}
-  added: {d=2: "", d=3: "", d=4: ""}
+  added: {d=2: "", d=3: "", d=4: "", d=5: ""}
 
 - name: guard-table-whose-jobs-never-mark
   keys: [d string]
