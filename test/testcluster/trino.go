@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -18,14 +19,21 @@ const trinoVersion = "434"
 
 // TrinoOptions describe a Trino whose catalog `hive` is over the cluster's HDFS. Every field may be left out.
 type TrinoOptions struct {
-	Metastore  string   // host:port; default: the cluster's
-	Properties []string // further lines of the catalog's file
+	Metastore  string            // host:port; default: the cluster's
+	Catalogs   map[string]string // further catalogs over the same HDFS: the metastore of each, by name
+	Properties []string          // further lines of each catalog's file
 	Env        []string
 	FullJIT    bool // for benchmarks: slower to start, faster once warm
 }
 
 // Trino is a one-node Trino with only its Hive plugin. As by default, it caches nothing between queries.
-type Trino struct{ *Server }
+type Trino struct {
+	*Server
+	catalog string
+}
+
+// In returns the same server with another default catalog.
+func (t *Trino) In(catalog string) *Trino { return &Trino{t.Server, catalog} }
 
 // StartTrino starts a Trino and waits until it answers queries.
 func (c *Cluster) StartTrino(ctx context.Context, o TrinoOptions) (*Trino, error) {
@@ -54,14 +62,14 @@ func (c *Cluster) StartTrino(ctx context.Context, o TrinoOptions) (*Trino, error
 		"-Djava.io.tmpdir="+dir, "-cp", filepath.Join(home, "lib", "*"), "io.trino.server.TrinoServer")...)
 	cmd.Dir, cmd.Env = dir, append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}, o.Env...)
 	server, err := c.LaunchCommand(ctx, filepath.Base(dir), cmd, func(ctx context.Context) error {
-		_, err := queryTrino(ctx, addr, "SHOW SCHEMAS FROM hive")
+		_, err := queryTrino(ctx, addr, "hive", "SHOW SCHEMAS")
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	server.Addr = addr
-	return &Trino{server}, nil
+	return &Trino{server, "hive"}, nil
 }
 
 func (c *Cluster) configureTrino(dir, home, addr string, o TrinoOptions) error {
@@ -73,27 +81,37 @@ func (c *Cluster) configureTrino(dir, home, addr string, o TrinoOptions) error {
 		"http-server.http.port=" + Port(addr), "discovery.uri=http://" + addr,
 		"http-server.log.enabled=false", "web-ui.enabled=false", "query.client.timeout=1h",
 	}
-	catalog := []string{
-		"connector.name=hive", "hive.metastore.uri=thrift://" + cmp.Or(o.Metastore, c.MetastoreAddr), "hive.metastore-timeout=10m",
-		"hive.config.resources=" + filepath.Join(c.ConfDir(), CoreSite) + "," + filepath.Join(c.ConfDir(), HDFSSite),
-	}
-	return errors.Join(
+	err := errors.Join(
 		os.MkdirAll(filepath.Join(dir, "etc", "catalog"), 0o755),
 		os.Mkdir(filepath.Join(dir, "plugin"), 0o755),
 		os.Symlink(filepath.Join(home, "plugin", "hive"), filepath.Join(dir, "plugin", "hive")),
 		write("config.properties", node),
-		write("catalog/hive.properties", slices.Concat(catalog, o.Properties)),
 	)
+	metastores := map[string]string{"hive": cmp.Or(o.Metastore, c.MetastoreAddr)}
+	maps.Copy(metastores, o.Catalogs)
+	for name, metastore := range metastores {
+		catalog := []string{
+			"connector.name=hive", "hive.metastore.uri=thrift://" + metastore, "hive.metastore-timeout=10m",
+			"hive.config.resources=" + filepath.Join(c.ConfDir(), CoreSite) + "," + filepath.Join(c.ConfDir(), HDFSSite),
+		}
+		err = errors.Join(err, write("catalog/"+name+".properties", slices.Concat(catalog, o.Properties)))
+	}
+	return err
 }
 
-// TryQuery runs a statement as User, and returns its rows as text.
-func (t *Trino) TryQuery(ctx context.Context, statement string) ([][]string, error) {
-	return queryTrino(ctx, t.Addr, statement)
+// TryQuery runs statements as User, and returns the rows of the last as text.
+func (t *Trino) TryQuery(ctx context.Context, statements ...string) (rows [][]string, err error) {
+	for _, statement := range statements {
+		if rows, err = queryTrino(ctx, t.Addr, t.catalog, statement); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
 }
 
 // queryTrino follows the statement's pages to the last. The server holds each request until there is news.
-func queryTrino(ctx context.Context, addr, statement string) (rows [][]string, err error) {
-	page, err := fetchTrinoPage(ctx, http.MethodPost, "http://"+addr+"/v1/statement", statement)
+func queryTrino(ctx context.Context, addr, catalog, statement string) (rows [][]string, err error) {
+	page, err := fetchTrinoPage(ctx, http.MethodPost, "http://"+addr+"/v1/statement", catalog, statement)
 	for err == nil {
 		for _, values := range page.Data {
 			row := make([]string, len(values))
@@ -108,7 +126,7 @@ func queryTrino(ctx context.Context, addr, statement string) (rows [][]string, e
 		if page.NextURI == "" {
 			return rows, nil
 		}
-		page, err = fetchTrinoPage(ctx, http.MethodGet, page.NextURI, "")
+		page, err = fetchTrinoPage(ctx, http.MethodGet, page.NextURI, catalog, "")
 	}
 	return nil, err
 }
@@ -119,13 +137,13 @@ type trinoPage struct {
 	Error   *struct{ Message string }
 }
 
-func fetchTrinoPage(ctx context.Context, method, url, body string) (page trinoPage, err error) {
+func fetchTrinoPage(ctx context.Context, method, url, catalog, body string) (page trinoPage, err error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return page, err
 	}
 	request.Header.Set("X-Trino-User", User)
-	request.Header.Set("X-Trino-Catalog", "hive")
+	request.Header.Set("X-Trino-Catalog", catalog)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return page, err

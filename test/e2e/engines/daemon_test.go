@@ -8,12 +8,53 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hivereconcile/hive-reconcile/test/e2e/watch"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
+
+// startDaemon also returns a function that leaves a partition for it, and waits for the add. That shows it at work.
+func (e engine) startDaemon(t *testing.T, table testcluster.Table) (*watch.Process, func(k int)) {
+	daemon := watch.Start(t, e.Env(), "daemon", "--table", table.String(), "--schedule", "@every 1s")
+	return daemon, func(k int) {
+		name := fmt.Sprintf("k=%d", k)
+		e.WriteFile(t, table.Location+"/"+name+"/rows", fmt.Appendln(nil, k), longAgo())
+		daemon.Until("an add", func() bool { return slices.Contains(e.PartitionNames(t, table), name) })
+	}
+}
+
+// daemonBesideASlowCommit keeps Trino for a minute between moving its directories into place and adding them.
+func (l *lab) daemonBesideASlowCommit(t *testing.T) {
+	trino := l.trino(t)
+	// No database is dropped afterwards, since Derby deadlocks on a drop beside another test's change.
+	table := trino.CreateTable(t, testcluster.Table{
+		DB: "default", Name: slowTable, Type: testcluster.Managed, Keys: []string{"k int"}, Location: trino.TempDir(t),
+	})
+	daemon, leaveOne := trino.startDaemon(t, table)
+	leaveOne(-1)
+
+	var insert errgroup.Group
+	insert.Go(func() error {
+		_, err := trino.query(t.Context(), fmt.Sprintf("INSERT INTO %s VALUES (1, 1), (2, 2), (3, 3)", table))
+		return err
+	})
+	daemon.Until("Trino's commit", func() bool { return l.slowCommits.Held.Load() > 0 })
+	time.Sleep(time.Minute)
+	leaveOne(-2)
+	if !trino.Exists(t, table.Location+"/k=1") {
+		t.Error("Trino has not moved its directories into place")
+	}
+	if got := strings.Join(trino.PartitionNames(t, table), " "); got != "k=-1 k=-2" {
+		t.Errorf("during the commit the partitions are %s\n%s", got, daemon.Log())
+	}
+
+	l.slowCommits.Release()
+	must(t, insert.Wait())
+	trino.scans(t, table, "-1 -2 1 2 3")
+}
 
 // daemonBesideAWriter has Trino insert into new partitions, and drop every second one.
 // Trino renames a directory into place and then adds it, and gives up if that was done for it.
@@ -25,12 +66,7 @@ func (l *lab) daemonBesideAWriter(t *testing.T) {
 	}
 	trino := l.trino(t)
 	table := trino.CreateTable(t, testcluster.Table{Type: testcluster.Managed, Keys: []string{"k int"}})
-	daemon := watch.Start(t, trino.Env(), "daemon", "--table", table.String(), "--schedule", "@every 1s")
-	// Each of these is left for the daemon, which shows that it is at work before and after the writer.
-	leaveOne := func(k int) {
-		trino.WriteFile(t, fmt.Sprintf("%s/k=%d/rows", table.Location, k), fmt.Appendln(nil, k), longAgo())
-		daemon.Until("an add", func() bool { return slices.Contains(trino.PartitionNames(t, table), fmt.Sprintf("k=%d", k)) })
-	}
+	daemon, leaveOne := trino.startDaemon(t, table)
 	leaveOne(-1)
 
 	want := []string{"-1", "-2"}

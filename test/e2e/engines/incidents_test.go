@@ -13,7 +13,10 @@ import (
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
-const exitUnmet = 6
+const (
+	exitProblem = 4
+	exitUnmet   = 6
+)
 
 func hasReason(findings []string, reason string) bool {
 	return slices.ContainsFunc(findings, func(finding string) bool { return strings.HasPrefix(finding, reason+" ") })

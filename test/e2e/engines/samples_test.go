@@ -64,7 +64,7 @@ func (s sample) at(root, writer string, format testcluster.Format) written {
 	return written{s, testcluster.Table{Name: name, Keys: []string{"k " + s.Hive}, Format: format, Location: root + "/" + name}}
 }
 
-func writeWithPython(t *testing.T, c *testcluster.Cluster, root string) (tables []written) {
+func writeWithPython(t *testing.T, c *testcluster.Cluster, root string, samples ...sample) (tables []written) {
 	python, err := testcluster.PythonWriters(t.Context())
 	must(t, err)
 	input, err := json.Marshal(samples)

@@ -24,7 +24,9 @@ var limits = map[string]string{
 func (l *lab) values(t *testing.T) {
 	trino, spark := l.both(t)
 	root := l.hive4.TempDir(t)
-	tables := slices.Concat(writeWithPython(t, l.hive4, root), writeWithSpark(t, spark, root), writeByHand(t, l.hive4, root))
+	tables := slices.Concat(
+		writeWithPython(t, l.hive4, root, samples...), writeWithSpark(t, spark, root), writeByHand(t, l.hive4, root),
+	)
 	for _, e := range []engine{trino, spark} {
 		t.Run(e.name, func(t *testing.T) {
 			t.Parallel()

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// Relay passes bytes to a real server, but holds back the requests that contain a word.
+// Relay passes bytes to a real server, but holds back the requests that contain certain words.
 type Relay struct {
 	Addr string
 	// Connections counts those accepted, and Held the requests held back.
@@ -18,8 +18,9 @@ type Relay struct {
 	Release func()
 }
 
-// NewRelay listens on loopback until the test ends. An empty word holds nothing back.
-func NewRelay(t *testing.T, server, word string) *Relay {
+// NewRelay listens on loopback until the test ends. It holds back a request that has all the words,
+// and none if a word is empty.
+func NewRelay(t *testing.T, server string, words ...string) *Relay {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -29,8 +30,10 @@ func NewRelay(t *testing.T, server, word string) *Relay {
 	released := make(chan struct{})
 	r := &Relay{Addr: listener.Addr().String(), Release: sync.OnceFunc(func() { close(released) })}
 	passes := func(request []byte) bool {
-		if word == "" || !bytes.Contains(request, []byte(word)) {
-			return true
+		for _, word := range words {
+			if word == "" || !bytes.Contains(request, []byte(word)) {
+				return true
+			}
 		}
 		r.Held.Add(1)
 		select {
