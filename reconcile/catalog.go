@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // Errors that a Catalog wraps so that a run can tell what happened. A missing
@@ -143,7 +144,9 @@ type Table struct {
 	Buckets int32
 	// Created is any text that changes when the table is dropped and created again.
 	Created string
-	Owner   string
+	// CreatedAt is zero where the catalog does not tell it.
+	CreatedAt time.Time
+	Owner     string
 	// NullName is the value that stands for NULL, where the catalog is set to another than Hive's own.
 	NullName string
 	// Traits are those of the Catalog for this table.

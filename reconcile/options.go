@@ -62,6 +62,9 @@ type Options struct {
 	// MarkWindow is how far back registered partitions are marked; nil is DefaultMarkWindow.
 	MarkWindow *time.Duration
 
+	// Retention keeps out the directories whose partition time ended longer ago; 0 is none.
+	Retention time.Duration
+
 	NoAdds, DropDangling bool
 	// DropOlderThan drops only partitions that ended longer ago.
 	DropOlderThan time.Duration

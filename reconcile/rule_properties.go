@@ -51,6 +51,7 @@ var tableSettings = []tableSetting{
 	setting("allow-empty", "", parseSwitch, func(o *Options) *bool { return &o.AllowEmpty }),
 	setting("marker", "", verbatim, func(o *Options) *string { return &o.Marker }),
 	setting("mark-idle", "", duration.Parse, func(o *Options) *time.Duration { return &o.MarkIdle }),
+	setting("retention", "", duration.Parse, func(o *Options) *time.Duration { return &o.Retention }),
 	setting("stale-after", "", duration.Parse, func(o *Options) *time.Duration { return &o.StaleAfter }),
 }
 

@@ -81,6 +81,8 @@ type Entry struct {
 	Size         int64
 	// Modified is zero where it is unknown.
 	Modified time.Time
+	// ID changes when a directory is replaced by another of its name. It is 0 where the file system has none.
+	ID uint64
 }
 
 func notFound(err error) bool { return errors.Is(err, fs.ErrNotExist) }

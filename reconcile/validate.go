@@ -94,6 +94,7 @@ func (o Options) checkAmounts() error {
 		{"--settle", o.Settle < 0},
 		{"--stale-after", o.StaleAfter < 0},
 		{"--mark-idle", o.MarkIdle < 0},
+		{"--retention", o.Retention < 0},
 		{"--drop-older-than", o.DropOlderThan < 0},
 		{"--grace", valueOr(o.Grace, 0) < 0},
 		{"--mark-window", valueOr(o.MarkWindow, 0) < 0},

@@ -34,6 +34,8 @@ type Servers struct {
 	Catalog Catalog
 	Storage reconcile.Storage
 	Close   func() error
+	// Address is the same for all settings that reach this catalog at the same servers. Memory is kept by it.
+	Address string
 }
 
 // Open prepares connections, which are dialled when first used. An error is a bad setting.

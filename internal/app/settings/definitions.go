@@ -24,7 +24,7 @@ const (
 	Limits      Group = "Drops and limits"
 	Connections Group = "Connections"
 	Load        Group = "Time-outs and load"
-	Records     Group = "Journal and hooks"
+	Records     Group = "Memory, journal and hooks"
 	Monitoring  Group = "Logs and metrics"
 	Daemon      Group = "Daemon"
 	Status      Group = "Status"
@@ -129,6 +129,8 @@ var definitions = []Definition{
 		boolean(func(t *target) *bool { return &t.Options.DropDangling })},
 	{"drop-older-than", Limits, "DURATION", "", "with --drop-dangling, drop only partitions that ended longer ago than this", perJob,
 		scalar(duration.Parse, func(t *target) *time.Duration { return &t.Options.DropOlderThan })},
+	{"retention", Limits, "DURATION", "", "never add a directory whose partition ended longer ago than this", perJob,
+		scalar(duration.Parse, func(t *target) *time.Duration { return &t.Options.Retention })},
 	{"no-adds", Limits, "", "", "register nothing; markers and drops go on", perJob,
 		boolean(func(t *target) *bool { return &t.Options.NoAdds })},
 	{"max-drop", Limits, "N", strconv.Itoa(reconcile.DefaultMaxDrop), "drop nothing from a table that needs more drops than this", perJob,
@@ -176,6 +178,8 @@ var definitions = []Definition{
 	{"max-reply-mib", Load, "N", "256", "largest reply to accept from the metastore or HiveServer2, in MiB", perJob,
 		scalar(parseMebibytes, func(t *target) *int { return &t.Connection.MaxReplyBytes })},
 
+	{"state-dir", Records, "DIR", "", "where to remember drops and unfinished work (default: $STATE_DIRECTORY, else reconcile in $XDG_STATE_HOME or ~/.local/state)", shared,
+		text(func(t *target) *string { return &t.StateDir })},
 	{"report-dir", Records, "DIR", "", "keep the JSON report of each run that changed something here", shared,
 		text(func(t *target) *string { return &t.ReportDir })},
 	{"report-keep", Records, "DURATION", "90d", "how long to keep those reports; 0 is for ever", shared,

@@ -54,6 +54,8 @@ type Process struct {
 	LogFormat    string
 	MetricsFile  string
 	Listen       string
+	// StateDir is "" for the default.
+	StateDir string
 	// ReportDir is the journal. A ReportKeep of 0 keeps its reports for ever.
 	ReportDir  string
 	ReportKeep time.Duration

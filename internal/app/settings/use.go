@@ -28,13 +28,13 @@ var (
 	}
 	ForStatus = Use{
 		Groups: []Group{Tables, Status, Filters, Layout, Readiness, Markers, Connections, Load},
-		Also:   []string{"output", "max-add", "report-dir"}, Except: []string{"batch-size"},
+		Also:   []string{"output", "max-add", "retention", "state-dir", "report-dir"}, Except: []string{"batch-size"},
 		HTML: true, NeedsTable: true, ReadOnly: true,
 	}
 	// ForDoctor has no filter, since a filter can hide a conflict.
 	ForDoctor = Use{
 		Groups: []Group{Tables, Layout, Readiness, Connections, Load},
-		Also:   []string{"output"}, Except: []string{"batch-size"}, ReadOnly: true,
+		Also:   []string{"output", "retention", "state-dir"}, Except: []string{"batch-size"}, ReadOnly: true,
 	}
 	ForFix = Use{
 		Groups: []Group{Tables, Layout, Readiness, Connections, Load, Records, Monitoring, Fix},
