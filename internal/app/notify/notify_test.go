@@ -104,6 +104,7 @@ type webhooks struct {
 	mu             sync.Mutex
 	calls, givenUp []string
 	counts         map[string]int
+	results        []error
 }
 
 func newWebhooks(t *testing.T) *webhooks {
@@ -130,10 +131,13 @@ func (w *webhooks) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (w *webhooks) send(answers string, bodies ...string) {
 	for _, body := range bodies {
-		w.Send(Message{Target("http://hook.invalid/" + answers), []byte(body), func(error) {
+		w.Send(Message{Target("http://hook.invalid/" + answers), []byte(body), func(err error) {
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			w.givenUp = append(w.givenUp, body)
+			w.results = append(w.results, err)
+			if err != nil {
+				w.givenUp = append(w.givenUp, body)
+			}
 		}})
 	}
 	synctest.Wait()

@@ -23,15 +23,18 @@ var (
 
 	errTooSlow   = fmt.Errorf("no answer within %s", timeLimit)
 	errQueueFull = fmt.Errorf("%d earlier reports still wait for it", maxQueued)
-	errEnding    = errors.New("the process is ending")
+	errNotTried  = fmt.Errorf("not tried, since the target has failed for %s and %w", timeLimit, ErrEnding)
 )
+
+// ErrEnding is in the error of a message that the end of the process cut short. Any other error blames the target.
+var ErrEnding = errors.New("the process is ending")
 
 // Message is a body for a target.
 type Message struct {
 	Target Target
 	Body   []byte
-	// Failed is called if the message is given up.
-	Failed func(error)
+	// Done is called exactly once: with nil on delivery, or else with why the message was given up.
+	Done func(err error)
 }
 
 // Sender delivers each target's messages in order. One target never delays another.
@@ -55,7 +58,7 @@ func NewSender() *Sender {
 // Send returns at once.
 func (s *Sender) Send(message Message) {
 	if err := s.enqueue(message); err != nil {
-		message.Failed(err)
+		message.Done(err)
 	}
 }
 
@@ -65,7 +68,7 @@ func (s *Sender) enqueue(message Message) error {
 	queue, hasWorker := s.queues[message.Target]
 	switch {
 	case s.closing:
-		return errEnding
+		return ErrEnding
 	case len(queue) >= maxQueued:
 		return errQueueFull
 	case !hasWorker:
@@ -76,19 +79,26 @@ func (s *Sender) enqueue(message Message) error {
 }
 
 func (s *Sender) work(target Target) {
-	var err error
+	// failingSince is when the first of the latest failed messages began.
+	var failingSince time.Time
 	for {
 		message, found, closing := s.next(target)
 		if !found {
 			return
 		}
-		// Once a target has failed, the end of the process does not wait for it again.
-		if err == nil || !closing {
-			err = deliver(s.ctx, message)
+		// The end of the process does not wait long for a target that only fails.
+		if closing && !failingSince.IsZero() && time.Since(failingSince) >= timeLimit {
+			message.Done(errNotTried)
+			continue
 		}
-		if err != nil {
-			message.Failed(err)
+		started := time.Now()
+		err := deliver(s.ctx, message)
+		if err == nil {
+			failingSince = time.Time{}
+		} else if failingSince.IsZero() {
+			failingSince = started
 		}
+		message.Done(err)
 	}
 }
 
@@ -117,7 +127,7 @@ func deliver(ctx context.Context, message Message) error {
 			return err
 		}
 		if backoff.Wait(ctx, attempt) != nil {
-			return err
+			return fmt.Errorf("%w, and %w", err, context.Cause(ctx))
 		}
 	}
 }
@@ -127,7 +137,7 @@ func (s *Sender) Close(ctx context.Context) {
 	s.mu.Lock()
 	s.closing = true
 	s.mu.Unlock()
-	release := context.AfterFunc(ctx, func() { s.cancel(errEnding) })
+	release := context.AfterFunc(ctx, func() { s.cancel(ErrEnding) })
 	defer release()
 	s.workers.Wait()
 }

@@ -99,16 +99,19 @@ func (k *Keeper) Gone(job settings.Job, selection runner.Selection) (outcomes []
 func (k *Keeper) send(job settings.Job, hook, event, text string, document any) {
 	for i, target := range hooksOf(job)[hook] {
 		// A target goes by its place in the list, since its name can be a secret.
-		failed := func(err error) {
+		done := func(err error) {
+			if err == nil {
+				return
+			}
 			k.metrics.Undelivered(job.Name, hook, 1)
 			k.log().Warn("hook failed", "job", job.Name, "hook", hook, "target", i+1, "error", settings.HideURLs(settings.Redact(err.Error())))
 		}
 		body, err := hookBody(event, text, document)
 		if err != nil {
-			failed(err)
+			done(err)
 			continue
 		}
-		k.sender.Send(notify.Message{Target: notify.Target(target), Body: body, Failed: failed})
+		k.sender.Send(notify.Message{Target: notify.Target(target), Body: body, Done: done})
 	}
 }
 
