@@ -1,9 +1,11 @@
 package reconcile
 
 import (
+	"strings"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/shell"
 )
 
 // The defaults of the Options of those names.
@@ -79,8 +81,9 @@ type Options struct {
 	// BeatsProperty says whether the option with that flag's name beats the table's
 	// property reconcile.<name>. Where it is nil, the options that are set do.
 	BeatsProperty func(name string) bool
-	// Command gives the line that a message suggests for a subcommand on this table. Where it is nil, that has only --table.
-	Command func(subcommand string) string
+	// Command gives the line that a message suggests for a subcommand on this table, or for a run if that is "".
+	// It quotes the args for a shell. Where it is nil, the line has only --table and the args.
+	Command func(subcommand string, args ...string) string
 	// Memory, if several runs share it, keeps a partition that someone dropped from coming back at once.
 	Memory *Memory
 
@@ -96,11 +99,12 @@ type Options struct {
 }
 
 // suggest quotes a command for a message.
-func (o Options) suggest(subcommand string, table Table) string {
+func (o Options) suggest(subcommand string, table Table, args ...string) string {
 	if o.Command == nil {
-		return "`reconcile " + subcommand + " --table " + table.Name + "`"
+		words := append(strings.Fields("reconcile "+subcommand), "--table", table.Name)
+		return "`" + shell.Join(append(words, args...)...) + "`"
 	}
-	return "`" + o.Command(subcommand) + "`"
+	return "`" + o.Command(subcommand, args...) + "`"
 }
 
 func (o Options) emit(event Event) {

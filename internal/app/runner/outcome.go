@@ -37,7 +37,7 @@ type Outcome struct {
 	// Settings are the job's, for a report.
 	Settings settings.RuleSettings
 	// Command gives the line that runs a subcommand on this table with the job's settings.
-	Command func(subcommand string) string
+	Command func(subcommand string, args ...string) string
 	// Named says that the table was named outright, and not only matched by a glob.
 	Named bool
 	// Err is why the run failed or was cut short.
@@ -78,6 +78,15 @@ func (o *Outcome) adopt(result reconcile.Result) {
 	o.Error = settings.Redact(o.Error)
 }
 
+// skip makes a refusal of an error that is no failure for a table that only a glob matched.
+func (o *Outcome) skip(_ context.Context, _ reconcile.Catalog, err error) bool {
+	if o.Named || !errors.Is(err, reconcile.ErrNoPartitionTime) {
+		return false
+	}
+	o.Status, o.Refused = reconcile.StatusRefused, RefusedNoPartitionTime
+	return true
+}
+
 // fail records an error. What was already changed makes the run partial.
 func (o *Outcome) fail(err error) {
 	o.Refused, o.ExpectUnmet = "", false
@@ -94,9 +103,13 @@ func (o *Outcome) fail(err error) {
 func NewOutcome(job settings.Job, target Target) Outcome {
 	return Outcome{
 		Job: job.Name, DryRun: job.Options.DryRun, Named: target.Named, Settings: job.RuleSettings(),
-		Command: func(subcommand string) string { return job.Command(subcommand, target.Name) },
+		Command: commandFor(job, target),
 		Result:  NewResult(target.Name),
 	}
+}
+
+func commandFor(job settings.Job, target Target) func(string, ...string) string {
+	return func(subcommand string, args ...string) string { return job.Command(subcommand, target.Name, args...) }
 }
 
 // NewResult is that of a table to which nothing has been done. Its lists are empty and not null.

@@ -78,7 +78,7 @@ func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
 	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.audit(target.Name, event) }
 	options.OnApply = func(soFar func() reconcile.Result) { t.report.Store(&soFar) }
 	// A suggested command repeats the job's settings, and so its safeguards.
-	options.Command = func(subcommand string) string { return t.job.Command(subcommand, target.Name) }
+	options.Command = commandFor(t.job, target)
 	work := t.Work
 	if work == nil {
 		work = repair
@@ -86,11 +86,7 @@ func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
 	result, err := work(ctx, t.servers, target.Name, options)
 	outcome = NewOutcome(t.job, target)
 	outcome.adopt(result)
-	if errors.Is(err, reconcile.ErrNoPartitionTime) && !target.Named {
-		outcome.Status, outcome.Refused = reconcile.StatusRefused, RefusedNoPartitionTime
-		return outcome
-	}
-	if err != nil {
+	if err != nil && !outcome.skip(ctx, t.servers.Catalog, err) {
 		outcome.fail(t.explain(ctx, result, err))
 	}
 	return outcome

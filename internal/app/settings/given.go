@@ -1,9 +1,10 @@
 package settings
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/shell"
 )
 
 // Given is a setting in force, and where it came from.
@@ -54,25 +55,38 @@ func (j Job) SameAs(other Job) bool {
 		slices.EqualFunc(own(j.Given), own(other.Given), func(a, b Given) bool { return a.Name == b.Name && a.Value == b.Value })
 }
 
-var commands = map[string]Use{"": ForRun, "status": ForStatus, "doctor": ForDoctor, "fix": ForFix, "apply": ForApply, "undo": ForUndo}
+var commands = map[string]Use{
+	"": ForRun, "status": ForStatus, "doctor": ForDoctor,
+	"fix": ForFix, "apply": ForApply, "undo": ForUndo, "hold": ForHold,
+}
 
 // Command is a line for the shell that runs a subcommand ("" for a run) with this
 // job's settings, on one table unless that is "". Flags in more replace the job's own.
+// If they name a partition, the line leaves out whatever would keep the command from it.
 func (j Job) Command(subcommand, table string, more ...string) string {
 	words := strings.Fields("reconcile " + subcommand)
 	file, _ := j.given("config")
 	if file.Value != "" {
-		words = append(words, "--config", quote(file.Value))
+		words = append(words, "--config", shell.Quote(file.Value))
 	}
 	if j.isEntry {
-		words = append(words, "--job", quote(j.Name))
+		words = append(words, "--job", shell.Quote(j.Name))
 	}
 	if table != "" {
-		words = append(words, "--table", quote(table))
+		words = append(words, "--table", shell.Quote(table))
 	}
+	isForOne := slices.Contains(more, "--expect") || slices.Contains(more, "--partition")
 	for _, g := range j.Given {
 		d, _ := Lookup(g.Name)
-		if g.level <= fromFile || !commands[subcommand].takes(d) || slices.Contains(more, "--"+d.Name) {
+		if !commands[subcommand].takes(d) || slices.Contains(more, "--"+d.Name) {
+			continue
+		}
+		if isForOne && subcommand == "" && g.isObstacle() {
+			words = append(words, j.lifted(g)...)
+			continue
+		}
+		// A filter of the file or a variable gives way to the flag that names the partition.
+		if g.level <= fromFile || isForOne && d.Group == Filters {
 			continue
 		}
 		// A command for one table needs these only to override a file's.
@@ -82,9 +96,32 @@ func (j Job) Command(subcommand, table string, more ...string) string {
 		}
 	}
 	for _, word := range more {
-		words = append(words, quote(word))
+		words = append(words, shell.Quote(word))
 	}
 	return strings.Join(words, " ")
+}
+
+// isObstacle reports whether a setting keeps a run from registering one partition and succeeding.
+func (g Given) isObstacle() bool {
+	switch g.Name {
+	case "dry-run", "check", "no-adds", "complete":
+		on, _ := parseBool(g.Value)
+		return on
+	}
+	return g.Name == "output" && strings.EqualFold(g.Value, FormatSQL)
+}
+
+// lifted turns an obstacle off. It is enough to leave a flag out, unless a file could set the same.
+func (j Job) lifted(g Given) []string {
+	file, _ := j.given("config")
+	switch {
+	case g.level == fromFlag && file.Value == "":
+		return nil
+	case g.Name == "output":
+		return []string{"--output", FormatText}
+	default:
+		return []string{"--" + g.Name + "=false"}
+	}
 }
 
 // isRepeated reports whether a suggested command keeps the setting.
@@ -92,7 +129,7 @@ func (d Definition) isRepeated() bool {
 	switch d.Name {
 	case "table", "dry-run":
 		return false
-	case "report-dir", "report-keep":
+	case "state-dir", "report-dir", "report-keep":
 		return true
 	}
 	return !d.Shared
@@ -112,20 +149,11 @@ func (g Given) flags(d Definition) []string {
 		}
 		return []string{flag}
 	case len(g.items) == 0:
-		return []string{flag, quote("")}
+		return []string{flag, shell.Quote("")}
 	}
 	var words []string
 	for _, item := range g.items {
-		words = append(words, flag, quote(item))
+		words = append(words, flag, shell.Quote(item))
 	}
 	return words
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:@%+,-][\w./:@%+,=-]*$`)
-
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

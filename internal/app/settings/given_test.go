@@ -16,6 +16,23 @@ func TestACommandRepeatsTheSettingsInForce(t *testing.T) {
 	equal(t, "doctor", job.Command("doctor", "db.pay"), "reconcile doctor "+start+readiness)
 }
 
+func TestACommandForOnePartitionLeavesOutWhatWouldDefeatIt(t *testing.T) {
+	const tail = " --expect 'dt=a b' --force"
+	for _, c := range []struct{ file, flags, want string }{
+		{"", "-t db.t -n --check --no-adds --since 3d --where a=1 --expect a=1 --complete --state-dir /s --settle 5m",
+			"--table db.t --settle 5m --state-dir /s"},
+		{"table: db.t\ndry-run: yes\ncheck: yes\nno-adds: yes\noutput: sql\nsince: 3d", "",
+			"--config f.yaml --table db.t --dry-run=false --check=false --output text --no-adds=false"},
+		{"table: db.t\nno-adds: yes", "--no-adds=no", "--config f.yaml --table db.t --no-adds=false"},
+	} {
+		job := load(t, c.file, strings.Fields(c.flags)...).Jobs[0]
+		equal(t, c.flags, job.Command("", "db.t", "--expect", "dt=a b", "--force"), "reconcile "+c.want+tail)
+	}
+	job := load(t, "", strings.Fields("-t db.t -n --since 3d --settle 5m --layout {dt} --state-dir /s")...).Jobs[0]
+	equal(t, "hold", job.Command("hold", "db.t", "--partition", "dt=1"),
+		"reconcile hold --table db.t --layout '{dt}' --state-dir /s --partition dt=1")
+}
+
 func TestACommandSurvivesTheShell(t *testing.T) {
 	const where = "a=it's $HOME `id` \"x\" \\ * ; é"
 	job := load(t, "", "-t", "db.*", "--exclude", "db.x", "--where", where, "--user", "~me").Jobs[0]

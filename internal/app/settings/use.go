@@ -40,6 +40,11 @@ var (
 		Groups: []Group{Tables, Layout, Readiness, Connections, Load, Records, Monitoring, Fix},
 		Also:   []string{"dry-run", "output"}, Except: []string{"metrics-file"}, SQL: true, NeedsTable: true,
 	}
+	ForHold = Use{
+		Groups: []Group{Layout, Connections, Load, Records, Monitoring},
+		Also:   []string{"table", "config", "job", "partition", "dry-run", "output"},
+		Except: []string{"concurrency", "batch-size", "metrics-file"}, NeedsTable: true,
+	}
 	// ForApply has the settings that a plan may not grant itself.
 	ForApply = Use{
 		Groups: []Group{Connections, Load, Records, Monitoring, Fix},
