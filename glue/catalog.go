@@ -91,8 +91,9 @@ func (c *Catalog) Table(ctx context.Context, name string) (reconcile.Table, erro
 	}
 	table := reconcile.Table{
 		Name: name, Type: cmp.Or(aws.ToString(stored.TableType), "EXTERNAL_TABLE"), Properties: stored.Parameters, Owner: aws.ToString(stored.Owner),
-		Created: strconv.FormatInt(aws.ToTime(stored.CreateTime).UnixMilli(), 10),
-		Traits:  reconcile.CatalogTraits{LargestBatch: createsPerCall},
+		Created:   strconv.FormatInt(aws.ToTime(stored.CreateTime).UnixMilli(), 10),
+		CreatedAt: aws.ToTime(stored.CreateTime),
+		Traits:    reconcile.CatalogTraits{LargestBatch: createsPerCall},
 	}
 	for _, column := range stored.PartitionKeys {
 		key := reconcile.Key{Name: strings.ToLower(aws.ToString(column.Name)), Type: cmp.Or(aws.ToString(column.Type), "string")}

@@ -80,5 +80,6 @@ func (c *cluster) stat(ctx context.Context, name string) (reconcile.Entry, error
 	return reconcile.Entry{
 		Name: path.Base(name), IsDir: status.GetFileType() == typeDirectory, ErasureCoded: status.GetEcPolicy() != nil,
 		Size: int64(status.GetLength()), Modified: time.UnixMilli(int64(status.GetModificationTime())),
+		ID: status.GetFileId(),
 	}, nil
 }

@@ -187,7 +187,7 @@ const twoEntries = `partialListing {fileType: IS_DIR path: "dt=é" modification_
 
 func TestListingMatchesTheGeneratedTypes(t *testing.T) {
 	want := []reconcile.Entry{
-		{Name: "dt=é", IsDir: true, Modified: time.UnixMilli(1500)},
+		{Name: "dt=é", IsDir: true, Modified: time.UnixMilli(1500), ID: 7},
 		{Name: "part", Size: 5e9, Modified: time.UnixMilli(2), ErasureCoded: true},
 	}
 	page := pageOf(t, twoEntries, 3)

@@ -117,6 +117,8 @@ func decodeEntry(status []byte, names *strings.Builder) (entry reconcile.Entry, 
 			entry.Modified = time.UnixMilli(int64(f.number))
 		case statusBlocks:
 			entry.Open = find(f.bytes, blocksUnderConstruction).number != 0
+		case statusFileID:
+			entry.ID = f.number
 		case statusErasurePolicy:
 			entry.ErasureCoded = true
 		}

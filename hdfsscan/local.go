@@ -102,6 +102,7 @@ func isAtOrAbove(target fs.FileInfo, dir string) bool {
 	return false
 }
 
+// localEntry gives no ID: ext4 reuses an inode's number at once, and FUSE, SMB and overlay mounts number them anew.
 func localEntry(info fs.FileInfo) reconcile.Entry {
 	entry := reconcile.Entry{Name: info.Name(), IsDir: info.IsDir(), Modified: info.ModTime()}
 	if info.Mode().IsRegular() {

@@ -27,6 +27,7 @@ type Catalog struct {
 	sql      *sqlCatalog
 	services []service
 	nullName string
+	address  string
 }
 
 var _ interface {
@@ -94,6 +95,7 @@ func New(config Config) (*Catalog, error) {
 			return nil, err
 		}
 		catalog.reader, catalog.changer, catalog.services = thrift, thrift, []service{thrift}
+		catalog.address = addressOf("metastore", thrift.addresses, thrift.namespace, thrift.catalog)
 	}
 	if config.HiveServer != "" {
 		sql, err := newSQLCatalog(config, site, credentials, limits)
@@ -102,6 +104,7 @@ func New(config Config) (*Catalog, error) {
 		}
 		if catalog.reader == nil {
 			catalog.reader = sql
+			catalog.address = addressOf("hiveserver", sql.url.Addresses, sql.url.Namespace, sql.catalog)
 		}
 		sql.names = catalog.reader
 		catalog.changer, catalog.sql, catalog.services = sql, sql, append(catalog.services, sql)

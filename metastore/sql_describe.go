@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"time"
 	"unicode/utf16"
 
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -157,6 +158,7 @@ var sparkTypes = map[string]string{"MANAGED": "MANAGED_TABLE", "EXTERNAL": "EXTE
 func (d *description) table(name string) reconcile.Table {
 	details, properties := d.fields[tableSection], d.lists["Table Parameters:"]
 	format := d.format(tableSection, properties)
+	created := cmp.Or(details["CreateTime:"], details["Created Time"])
 	return reconcile.Table{
 		Name:            name,
 		Type:            cmp.Or(details["Table Type:"], sparkTypes[details["Type"]], details["Type"]),
@@ -167,8 +169,20 @@ func (d *description) table(name string) reconcile.Table {
 		Serde:           format.Serde,
 		Columns:         format.Columns,
 		Buckets:         format.Buckets,
-		Created:         cmp.Or(details["CreateTime:"], details["Created Time"]),
+		Created:         created,
+		CreatedAt:       parseJavaDate(created),
 		Owner:           cmp.Or(details["Owner:"], details["Owner"]),
 		Traits:          reconcile.CatalogTraits{DearLookups: true},
 	}
+}
+
+// parseJavaDate reads what Date.toString prints, if it states an offset or UTC. Otherwise it returns zero:
+// CST and IST each name several zones.
+func parseJavaDate(text string) time.Time {
+	for _, zone := range []string{"UTC", "GMT", "GMT-07:00"} {
+		if at, err := time.Parse("Mon Jan 02 15:04:05 "+zone+" 2006", text); err == nil && at.Unix() > 0 {
+			return at
+		}
+	}
+	return time.Time{}
 }

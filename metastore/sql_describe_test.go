@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -54,6 +55,7 @@ func TestHivesDescription(t *testing.T) {
 	d := parseDescription(rowsOf(fmt.Sprintf(hiveDescription, "/t"), true))
 	want := reconcile.Table{
 		Name: "db.t", Type: "EXTERNAL_TABLE", InputFormat: "a.TextInputFormat", Created: "Sat Aug 29 02:00:00 UTC 2020", Traits: reconcile.CatalogTraits{DearLookups: true},
+		CreatedAt:       time.Date(2020, 8, 29, 2, 0, 0, 0, time.UTC),
 		Keys:            []reconcile.Key{{Name: "dt", Type: "string"}, {Name: "price", Type: "decimal(4,1)"}},
 		Properties:      map[string]string{"EXTERNAL": "TRUE", "sink.partition-commit.policy.kind": "metastore,success-file", "note": "東😀\n\"a\\b\""},
 		SerdeProperties: map[string]string{"path": "/elsewhere"},
@@ -101,6 +103,7 @@ Partition Provider|Catalog|`, false))
 	d.addProperties([][]string{{"a", "1, b=2"}})
 	want := reconcile.Table{
 		Name: "db.t", Type: "MANAGED_TABLE", InputFormat: "a.ParquetInputFormat", Created: "Sat Aug 29 02:00:00 UTC 2020", Traits: reconcile.CatalogTraits{DearLookups: true},
+		CreatedAt:  time.Date(2020, 8, 29, 2, 0, 0, 0, time.UTC),
 		Keys:       []reconcile.Key{{Name: "dt", Type: "string"}},
 		Properties: map[string]string{"a": "1, b=2", "spark.sql.sources.provider": "parquet", "spark.sql.partitionProvider": "catalog"},
 		Columns:    []reconcile.Column{{Name: "id", Type: "int"}},
@@ -119,6 +122,22 @@ func TestSparksSerdeProperties(t *testing.T) {
 	} {
 		if diff := cmp.Diff(want, sparkProperties(cell)); diff != "" {
 			t.Errorf("%q: %s", cell, diff)
+		}
+	}
+}
+
+func TestOnlyAnUnambiguousCreationTimeIsRead(t *testing.T) {
+	at := time.Date(2020, 8, 29, 2, 0, 0, 0, time.UTC)
+	for text, want := range map[string]time.Time{
+		"Sat Aug 29 02:00:00 GMT 2020":       at,
+		"Sat Aug 29 10:00:00 GMT+08:00 2020": at,
+		"Fri Aug 28 22:30:00 GMT-03:30 2020": at,
+		"Sat Aug 29 10:00:00 CST 2020":       {},
+		"Thu Jan 01 00:00:00 UTC 1970":       {},
+		"UNKNOWN":                            {},
+	} {
+		if got := parseJavaDate(text); !got.Equal(want) {
+			t.Errorf("%s: got %v, want %v", text, got, want)
 		}
 	}
 }

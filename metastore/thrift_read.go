@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	hms "github.com/beltran/gohive/hive_metastore"
 
@@ -88,6 +89,9 @@ func convertTable(name string, source *hms.Table) reconcile.Table {
 		Owner:      source.Owner,
 		Traits:     reconcile.CatalogTraits{DotIsWildcard: true, PlainNumbers: fromHive4(source)},
 		Handle:     source,
+	}
+	if source.CreateTime > 0 {
+		table.CreatedAt = time.Unix(int64(source.CreateTime), 0)
 	}
 	for _, key := range source.PartitionKeys {
 		table.Keys = append(table.Keys, reconcile.Key{Name: key.Name, Type: key.Type})

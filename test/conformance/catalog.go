@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -122,6 +123,9 @@ func (s catalogSuite) table(t *testing.T) {
 	must(t, err)
 	if got.Created == "" || again.Created != got.Created {
 		t.Errorf("Created was %q, then %q", got.Created, again.Created)
+	}
+	if !got.CreatedAt.IsZero() && time.Since(got.CreatedAt).Abs() > 15*time.Minute {
+		t.Errorf("a new table was created at %v", got.CreatedAt)
 	}
 }
 

@@ -25,6 +25,8 @@ type StorageExtras struct {
 	WriteFile func(t *testing.T, location string, content []byte)
 	// Remove deletes a file. A storage with the trait NoEmptyDirectories needs it.
 	Remove func(t *testing.T, location string)
+	// RemoveTree deletes a directory and all in it. It is for a storage that gives directories an ID.
+	RemoveTree func(t *testing.T, location string)
 	// LeaveOpen starts to write a file, and its parents, and does not finish. A storage with the trait OpenFilesLinger needs it.
 	LeaveOpen func(t *testing.T, location string)
 }
@@ -32,7 +34,7 @@ type StorageExtras struct {
 // ExtrasOnCluster go with OnCluster.
 func ExtrasOnCluster(c *testcluster.Cluster) StorageExtras {
 	write := func(t *testing.T, location string, content []byte) { c.WriteFile(t, location, content, time.Time{}) }
-	return StorageExtras{WriteFile: write}
+	return StorageExtras{WriteFile: write, RemoveTree: func(t *testing.T, location string) { c.Remove(t, location) }}
 }
 
 type storageSuite struct {
@@ -42,12 +44,7 @@ type storageSuite struct {
 	traits  reconcile.StorageTraits
 }
 
-// Storage tests the contract of reconcile.Storage, and of the optional interfaces that the storage has.
-func Storage(t *testing.T, storage reconcile.Storage, fixture Fixture) {
-	StorageWith(t, storage, fixture, StorageExtras{})
-}
-
-// StorageWith is Storage with the tests that need extras.
+// StorageWith tests the contract of reconcile.Storage, and of the optional interfaces that the storage has.
 func StorageWith(t *testing.T, storage reconcile.Storage, fixture Fixture, extras StorageExtras) {
 	s := storageSuite{Fixture: fixture, StorageExtras: extras, storage: storage}
 	if teller, ok := storage.(reconcile.TraitsTeller); ok {
@@ -64,6 +61,7 @@ func StorageWith(t *testing.T, storage reconcile.Storage, fixture Fixture, extra
 		t.Run("unreadable", s.unreadable)
 	}
 	t.Run("directory times", s.directoryTimes)
+	t.Run("directory IDs", s.directoryIDs)
 	if extras.Remove != nil || s.traits.NoEmptyDirectories {
 		t.Run("an emptied directory", s.emptied)
 	}
@@ -118,10 +116,10 @@ func walkAll(t *testing.T, walk walker, roots ...string) (map[string]reconcile.E
 // written is the entry of a file that Write was asked to date longAgo.
 func (s storageSuite) written(t *testing.T, location string, size int64) reconcile.Entry {
 	t.Helper()
-	want := reconcile.Entry{Name: path.Base(location), Size: size, Modified: longAgo}
+	stat, err := s.storage.Stat(t.Context(), location)
+	must(t, err)
+	want := reconcile.Entry{Name: path.Base(location), Size: size, Modified: longAgo, ID: stat.ID}
 	if s.OwnClock {
-		stat, err := s.storage.Stat(t.Context(), location)
-		must(t, err)
 		if !stat.Modified.After(longAgo) {
 			t.Errorf("%s is dated %v", location, stat.Modified)
 		}

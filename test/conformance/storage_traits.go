@@ -27,6 +27,35 @@ func (s storageSuite) directoryTimes(t *testing.T) {
 	}
 }
 
+// directoryIDs guards memory: an ID that changes by itself would bring a dropped partition back.
+func (s storageSuite) directoryIDs(t *testing.T) {
+	root := s.TempDir(t)
+	directory := root + "/a/b"
+	s.Write(t, root+"/beside/f", 1, longAgo)
+	id := func() uint64 {
+		stat, err := s.storage.Stat(t.Context(), directory)
+		must(t, err)
+		alone, _ := s.walk(t, root+"/a")
+		same(t, "ID in a listing", alone[directory].ID, stat.ID)
+		together, _ := s.walk(t, root+"/a", root+"/beside")
+		same(t, "ID in one of several listings", together[directory].ID, stat.ID)
+		return stat.ID
+	}
+	s.Write(t, directory+"/f", 1, longAgo)
+	first := id()
+	s.Write(t, directory+"/g", 1, longAgo)
+	same(t, "ID after a write", id(), first)
+	if s.RemoveTree == nil {
+		same(t, "ID with no StorageExtras.RemoveTree to check it", first, uint64(0))
+		return
+	}
+	s.RemoveTree(t, directory)
+	s.Write(t, directory+"/f", 1, longAgo)
+	if second := id(); first == 0 || second == 0 || second == first {
+		t.Errorf("a directory had the ID %d, and its replacement has %d", first, second)
+	}
+}
+
 func (s storageSuite) emptied(t *testing.T) {
 	if s.Remove == nil {
 		t.Fatal("the trait NoEmptyDirectories cannot be checked without StorageExtras.Remove")

@@ -32,6 +32,7 @@ func TestConformance(t *testing.T) {
 		},
 		DropTable: func(_ *testing.T, name string) { catalog.Delete(name) },
 	}
-	t.Run("storage", func(t *testing.T) { conformance.Storage(t, storage, fixture) })
+	extras := conformance.StorageExtras{RemoveTree: func(_ *testing.T, location string) { storage.Remove(location) }}
+	t.Run("storage", func(t *testing.T) { conformance.StorageWith(t, storage, fixture, extras) })
 	t.Run("catalog", func(t *testing.T) { conformance.Catalog(t, catalog, fixture) })
 }

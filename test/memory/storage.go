@@ -28,6 +28,8 @@ type Storage struct {
 
 	mu   sync.Mutex
 	root *node
+	// made counts the nodes that put has made, and gives each its id.
+	made uint64
 }
 
 type node struct {
@@ -38,6 +40,7 @@ type node struct {
 	content  []byte
 	modified time.Time
 	locked   bool
+	id       uint64
 }
 
 func newDirectory() *node { return &node{children: map[string]*node{}} }
@@ -83,7 +86,9 @@ func (s *Storage) put(location string, modified time.Time, finish func(*node)) {
 	n := s.root
 	for _, name := range segments(location) {
 		if n.children[name] == nil {
+			s.made++
 			n.children[name] = newDirectory()
+			n.children[name].id = s.made
 		}
 		if n = n.children[name]; modified.After(n.modified) {
 			n.modified = modified
@@ -158,7 +163,7 @@ func (s *Storage) open(directory string) (*node, error) {
 }
 
 func (n *node) entry(name string) reconcile.Entry {
-	return reconcile.Entry{Name: name, IsDir: n.children != nil, Size: n.size, Modified: n.modified}
+	return reconcile.Entry{Name: name, IsDir: n.children != nil, Size: n.size, Modified: n.modified, ID: n.id}
 }
 
 // Canonical implements reconcile.Storage.

@@ -56,12 +56,14 @@ func Open(c settings.Connection) (Servers, error) {
 		Catalog: catalog,
 		Storage: storage.Router{"": hdfs, "hdfs": hdfs, "viewfs": hdfs, "file": hdfs, "s3": s3, "s3a": s3, "s3n": s3},
 		Close:   func() error { return errors.Join(catalog.Close(), hdfs.Close(), s3.Close()) },
+		Address: catalog.Address(),
 	}, nil
 }
 
 type closableCatalog interface {
 	Catalog
 	io.Closer
+	Address() string
 }
 
 func openCatalog(c settings.Connection) (closableCatalog, error) {
