@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
@@ -17,10 +18,12 @@ import (
 
 // Catalog holds tables and the locations of their partitions. The zero value is empty and ready.
 type Catalog struct {
-	mu      sync.Mutex
-	tables  map[string]*table
-	created int
+	mu     sync.Mutex
+	tables map[string]*table
 }
+
+// created counts the tables of all catalogs, so that tests which share a state directory share no memory.
+var created atomic.Int64
 
 type table struct {
 	reconcile.Table
@@ -37,8 +40,7 @@ func (c *Catalog) Create(definition reconcile.Table) {
 	if c.tables == nil {
 		c.tables = map[string]*table{}
 	}
-	c.created++
-	definition.Created = strconv.Itoa(c.created)
+	definition.Created = strconv.FormatInt(created.Add(1), 10)
 	c.tables[definition.Name] = &table{definition, map[string]string{}, map[string]reconcile.Descriptor{}}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -50,10 +51,38 @@ func Binary(t T) string {
 	return binary
 }
 
+var stateDirs = struct {
+	sync.Mutex
+	byTest map[T]string
+}{byTest: map[T]string{}}
+
+// StateDir is where the runs of one test keep memory. A subtest has its own.
+func StateDir(t T) string {
+	t.Helper()
+	stateDirs.Lock()
+	defer stateDirs.Unlock()
+	if stateDirs.byTest[t] == "" {
+		dir, err := os.MkdirTemp("", "reconcile-state-")
+		must(t, err)
+		t.Cleanup(func() { _ = os.RemoveAll(dir) })
+		stateDirs.byTest[t] = dir
+	}
+	return stateDirs.byTest[t]
+}
+
+func choosesStateDir(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return name == "STATE_DIRECTORY" || name == "XDG_STATE_HOME" || name == "HOME"
+}
+
 // BinaryCommand prepares a run of the binary with only env for its environment. It is killed when the test ends.
+// It keeps memory in StateDir, unless env says where.
 func BinaryCommand(t T, env []string, args ...string) *exec.Cmd {
 	t.Helper()
 	binary := Binary(t)
+	if !slices.ContainsFunc(env, choosesStateDir) {
+		env = append([]string{"STATE_DIRECTORY=" + StateDir(t)}, env...)
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), runTimeout)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, binary, args...)

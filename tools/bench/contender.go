@@ -89,6 +89,8 @@ var filesUnread = regexp.MustCompile(`"files_unread".{0,400}`)
 type product struct {
 	path string
 	env  []string
+	// dir holds its state directory, and the memory that each job starts from.
+	dir string
 }
 
 func (p product) repair(ctx context.Context, j job) (s sample, err error) {
@@ -102,7 +104,7 @@ func (p product) repair(ctx context.Context, j job) (s sample, err error) {
 	}
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), "stopwatch"), command...)
-	cmd.Env, cmd.Stderr = p.env, &stderr
+	cmd.Env, cmd.Stderr = p.environment(), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return s, fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, &stderr)

@@ -41,7 +41,7 @@ func (d daemon) repair(ctx context.Context, j job) (s sample, err error) {
 	}
 	var log strings.Builder
 	cmd := exec.CommandContext(ctx, d.path, "daemon", "--config", settings, "--metrics-file", metrics)
-	cmd.Env, cmd.Stderr = d.env, &log
+	cmd.Env, cmd.Stderr = d.environment(), &log
 	if err := cmd.Start(); err != nil {
 		return s, err
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -49,9 +51,15 @@ func runPass(ctx context.Context, c *servers, o options, rows []row, latency tim
 		return nil, err
 	}
 	env := slices.Concat(c.Env(), objectstore.Isolation(), []string{"TZ=UTC"})
-	binary := product{o.binary, env}
+	// A pass has its own memory, since a proxy changes the catalog's address.
+	memory, err := os.MkdirTemp(c.Dir, "memory-")
+	if err != nil {
+		return nil, err
+	}
+	binary := product{o.binary, env, filepath.Join(memory, "ours")}
+	other := product{o.build, env, filepath.Join(memory, "other")}
 	p.contenders = map[string]contender{
-		ours: binary, peerBuild: product{o.build, env}, peerBare: bareCalls{p.route}, asOneJob: daemon{binary, false}, asManyJobs: daemon{binary, true},
+		ours: binary, peerBuild: other, peerBare: bareCalls{p.route}, asOneJob: daemon{binary, false}, asManyJobs: daemon{binary, true},
 	}
 	for _, name := range o.peers {
 		if p.contenders[name] != nil || !slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.peers, name) }) {
@@ -110,6 +118,11 @@ func (p *pass) run(ctx context.Context, who contender, j job, settle time.Durati
 	j.tables = slices.Clone(j.tables)
 	for i, t := range j.tables {
 		if j.tables[i], err = referee.prepare(ctx, t); err != nil {
+			return s, err
+		}
+	}
+	if binary, remembers := who.(rememberer); remembers {
+		if err := binary.resetMemory(ctx, j); err != nil {
 			return s, err
 		}
 	}

@@ -32,7 +32,7 @@ func demo(ctx context.Context, c *testcluster.Cluster, binary string) error {
 		showPartitions(t, c, table)
 
 		fmt.Printf("\n$ reconcile --table %s\n", table)
-		check(t, inForeground(ctx, c.Env(), binary, "--table", table.String()).Run())
+		check(t, inForeground(ctx, binaryEnv(c), binary, "--table", table.String()).Run())
 
 		fmt.Print("\nAfterwards:\n\n")
 		if invisible := showPartitions(t, c, table); invisible > 0 {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -62,7 +63,7 @@ func run(ctx context.Context, args []string) error {
 		return servers.start(ctx, func(c *testcluster.Cluster, _ []string) error { return demo(ctx, c, args[0]) })
 	case command == "run" && len(args) > 0:
 		return servers.reuseOrStart(ctx, func(c *testcluster.Cluster, env []string) error {
-			return inForeground(ctx, append(c.Env(), env...), args...).Run()
+			return inForeground(ctx, append(binaryEnv(c), env...), args...).Run()
 		})
 	case command == "test":
 		return servers.reuseOrStart(ctx, func(_ *testcluster.Cluster, env []string) error { return goTest(ctx, env, args) })
@@ -81,12 +82,17 @@ func run(ctx context.Context, args []string) error {
 	return errors.New("no such command")
 }
 
+// binaryEnv has the binary use the cluster, and keep memory that goes with it.
+func binaryEnv(c *testcluster.Cluster) []string {
+	return append(c.Env(), "STATE_DIRECTORY="+filepath.Join(c.Dir, "reconcile-state"))
+}
+
 func stayUp(ctx context.Context, c *testcluster.Cluster, env []string) error {
 	var table testcluster.Table
 	if err := withFixtures(func(t testcluster.T) { table = createIncident(ctx, t, c) }); err != nil {
 		return err
 	}
-	for _, variable := range append(c.Env(), env...) {
+	for _, variable := range append(binaryEnv(c), env...) {
 		name, value, _ := strings.Cut(variable, "=")
 		fmt.Printf("export %s='%s'\n", name, value)
 	}

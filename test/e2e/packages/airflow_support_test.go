@@ -56,6 +56,7 @@ func installAirflow(t *testing.T, release string) *airflow {
 	run(t, "", nil, "cp", inCheckout(t, "airflow/tests/e2e/every_ending.py"), a.home+"/dags")
 	a.env = []string{
 		"HOME=" + a.home, "AIRFLOW_HOME=" + a.home, "PYTHONPATH=" + site, "PYTHONUNBUFFERED=1",
+		"STATE_DIRECTORY=" + testcluster.StateDir(t),
 		"PATH=" + strings.Join([]string{filepath.Dir(testcluster.Binary(t)), a.bin, "/usr/bin", "/bin"}, ":"),
 		"AIRFLOW__CORE__LOAD_EXAMPLES=false", "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT=300",
 	}

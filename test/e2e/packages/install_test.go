@@ -20,7 +20,7 @@ import (
 func repairsATable(t *testing.T, c *testcluster.Cluster, binary string) {
 	t.Helper()
 	table := brokenTable(t, c, "", "", "dt=2020-08-29", "dt=2020-08-30")
-	run(t, t.TempDir(), c.Env(), binary, "--table", table.String())
+	run(t, t.TempDir(), append(c.Env(), "STATE_DIRECTORY="+t.TempDir()), binary, "--table", table.String())
 	wantPartitions(t, c, table, "dt=2020-08-29", "dt=2020-08-30")
 }
 
