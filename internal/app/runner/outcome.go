@@ -21,8 +21,16 @@ const (
 	ExitUsage       = 64
 )
 
-// RefusedNoPartitionTime skips a table that a glob matched, and that --since or --until cannot apply to.
-const RefusedNoPartitionTime reconcile.Refusal = "no_partition_time"
+// These skip a table that only a glob matched.
+const (
+	// RefusedNoPartitionTime says that --since or --until cannot apply to it.
+	RefusedNoPartitionTime reconcile.Refusal = "no_partition_time"
+	// RefusedTableDropped says that it was dropped between the listing and the end of its run.
+	RefusedTableDropped reconcile.Refusal = "table_dropped"
+)
+
+// recheckLimit keeps a catalog that is down from costing a failed table a second time-out.
+const recheckLimit = 5 * time.Second
 
 // refusedPlans are the refusals that leave work undone, where the others only find a table unsuited.
 var refusedPlans = []reconcile.Refusal{
@@ -78,13 +86,30 @@ func (o *Outcome) adopt(result reconcile.Result) {
 	o.Error = settings.Redact(o.Error)
 }
 
-// skip makes a refusal of an error that is no failure for a table that only a glob matched.
-func (o *Outcome) skip(_ context.Context, _ reconcile.Catalog, err error) bool {
-	if o.Named || !errors.Is(err, reconcile.ErrNoPartitionTime) {
+// skip turns what is no failure of a table that only a glob matched into a refusal. err is its run's, and may be nil.
+func (o *Outcome) skip(ctx context.Context, catalog reconcile.Catalog, err error) bool {
+	switch {
+	case o.Named || err == nil && !o.Troubled():
+		return false
+	case errors.Is(err, reconcile.ErrNoPartitionTime):
+		o.Status, o.Refused = reconcile.StatusRefused, RefusedNoPartitionTime
+	case o.tableIsGone(ctx, catalog, err):
+		o.Status, o.Refused, o.Error = reconcile.StatusRefused, RefusedTableDropped, "the table was dropped after the glob matched it"
+		o.Findings, o.ExpectUnmet = []reconcile.Finding{}, false
+	default:
 		return false
 	}
-	o.Status, o.Refused = reconcile.StatusRefused, RefusedNoPartitionTime
 	return true
+}
+
+// tableIsGone asks the catalog, since a drop in mid-run can show as any error: a rejected add, or a missing directory.
+func (o *Outcome) tableIsGone(ctx context.Context, catalog reconcile.Catalog, err error) bool {
+	if wasRead := o.Location != ""; wasRead && !errors.Is(err, context.Canceled) {
+		ctx, cancel := context.WithTimeout(ctx, recheckLimit)
+		defer cancel()
+		_, err = catalog.Table(ctx, o.Table)
+	}
+	return errors.Is(err, reconcile.ErrNoSuchTable)
 }
 
 // fail records an error. What was already changed makes the run partial.

@@ -86,7 +86,7 @@ func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
 	result, err := work(ctx, t.servers, target.Name, options)
 	outcome = NewOutcome(t.job, target)
 	outcome.adopt(result)
-	if err != nil && !outcome.skip(ctx, t.servers.Catalog, err) {
+	if !outcome.skip(ctx, t.servers.Catalog, err) && err != nil {
 		outcome.fail(t.explain(ctx, result, err))
 	}
 	return outcome
