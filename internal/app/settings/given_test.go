@@ -71,13 +71,13 @@ func TestAHookURLIsASecret(t *testing.T) {
 }
 
 func TestRuleSettingsGiveTheSameOptionsBack(t *testing.T) {
-	t.Setenv("RECONCILE_WHERE", "a=1,2\nb=2")
+	t.Setenv("RECONCILE_WHERE", "c=1,2\nb=2")
 	job := load(t, "table: db.t\nsettle: 5m\nuser: me\non-change: notify\ndrop-dangling: yes", "--since=", "--max-add=3", "--expect=a=1").Jobs[0]
 	text, err := json.Marshal(job.RuleSettings())
 	equal(t, "error", err, nil)
 	equal(t, "JSON", string(text), `{"drop-dangling":{"values":["yes"],"from":"file"},"expect":{"values":["a=1"],"from":"flag"},`+
 		`"max-add":{"values":["3"],"from":"flag"},"settle":{"values":["5m"],"from":"file"},"since":{"values":[],"from":"flag"},`+
-		`"where":{"values":["a=1,2","b=2"],"from":"variable"}}`)
+		`"where":{"values":["c=1,2","b=2"],"from":"variable"}}`)
 	var rules RuleSettings
 	equal(t, "error", json.Unmarshal(text, &rules), nil)
 	options, err := rules.Options()

@@ -125,6 +125,8 @@ func (l *Loader) build(all values) (*target, error) {
 
 func (l *Loader) job(entry section) (Job, error) {
 	all := l.layers.forJob(entry)
+	all.liftFilters(all["expect"])
+	all.liftFilters(all["partition"])
 	t, err := l.build(all)
 	if err != nil {
 		return Job{}, err
