@@ -24,9 +24,12 @@ func (r *rules) stepsOf(edits []Edit, resolve func(Change) place) (steps []*step
 		if s.kind == stepRename {
 			s.keep, s.to.location, s.to.canonical = e.Keep, s.from.location, s.from.canonical
 		}
-		if s.kind != stepDrop {
+		switch {
+		case s.kind == stepHold:
+			s.keep, s.file = true, joinPath(s.from.location, holdFile)
+		case s.kind != stepDrop:
 			s.directory = r.directoryAt(s.to)
-		} else if e.Hold && !restored[e.From.Location] {
+		case e.Hold && !restored[e.From.Location]:
 			hold := &step{kind: stepHold, from: s.from, path: s.path, file: joinPath(s.from.location, holdFile), ordered: true}
 			s.needs, steps = []*step{hold}, append(steps, hold)
 		}
@@ -52,7 +55,9 @@ func (r *rules) inOrder(steps []*step) []*step {
 		case stepHold, stepDrop:
 			// A name that did not come back would be lost with the one that it is copied from.
 			needs = append(needs, copiedBy[s.from.name]...)
-			droppedBy[r.identityOf(s.from.name)] = s
+			if !s.keep {
+				droppedBy[r.identityOf(s.from.name)] = s
+			}
 		case stepAdd:
 			needs = append(needs, droppedBy[s.directory.identity()])
 		}

@@ -19,6 +19,9 @@ func (r *rules) judgeRegistration(s *step, l *look) verdict {
 			return s.leave(ReasonChanged, "its partition is no longer registered at this directory")
 		}
 	case stepHold:
+		if s.keep {
+			return r.judgeHoldAlone(s)
+		}
 		// One that is gone already would come back all the same. Only the table's own tree is written to on a report's word.
 		if !from.absent || !isPlainlyBelow(s.from.location, tableRoot(r.table)) {
 			return judgeUnchanged(s, from, l.traits)
@@ -35,6 +38,14 @@ func (r *rules) judgeRegistration(s *step, l *look) verdict {
 		return judgeUnchanged(s, from, l.traits)
 	case stepRename:
 		return judgeRename(s, from, to, l.traits)
+	}
+	return verdict{}
+}
+
+// judgeHoldAlone asks nothing of the catalog, since the hold is for a directory, registered or not.
+func (r *rules) judgeHoldAlone(s *step) verdict {
+	if !isPlainlyBelow(s.from.location, r.root) {
+		return s.leave(ReasonNotAllowed, "it is not below the table's root, "+r.root)
 	}
 	return verdict{}
 }

@@ -71,7 +71,7 @@ func flagLabel(flag *pflag.Flag, d settings.Definition) string {
 
 func flagHelp(flag *pflag.Flag, d settings.Definition) string {
 	help := flag.Usage
-	if d.Repeatable() {
+	if _, once := flag.Value.(onlyOnce); d.Repeatable() && !once {
 		help += " (repeatable)"
 	}
 	if d.Default != "" {

@@ -31,6 +31,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newFixCommand(a),
 		newApplyCommand(a),
 		newUndoCommand(a),
+		newHoldCommand(a),
 		newVersionCommand(a),
 	)
 	root.InitDefaultCompletionCmd()

@@ -16,6 +16,7 @@ type Group string
 // The groups.
 const (
 	Tables      Group = "Tables"
+	Partition   Group = "Partition"
 	Mode        Group = "Mode and output"
 	Filters     Group = "Filters"
 	Layout      Group = "Layout and partition time"
@@ -65,6 +66,9 @@ var definitions = []Definition{
 		text(func(t *target) *string { return &t.File })},
 	{"job", Tables, "NAME", "", "take only this job of the file", shared,
 		commaList(verbatim, func(t *target) *[]string { return &t.onlyJobs })},
+
+	{"partition", Partition, "NAME", "", "the partition or prefix to show or hold, such as dt=2020-08-29/hour=13", shared,
+		text(func(t *target) *string { return &t.Partition })},
 
 	{"dry-run", Mode, "", "", "report what would change, and change nothing", perJob,
 		boolean(func(t *target) *bool { return &t.Options.DryRun })},
@@ -205,8 +209,6 @@ var definitions = []Definition{
 
 	{"days", Status, "N", "14", "how many of the latest days with data to draw", shared,
 		scalar(between(1, 36500), func(t *target) *int { return &t.Days })},
-	{"partition", Status, "NAME", "", "show one partition, such as dt=2020-08-29/hour=13", shared,
-		text(func(t *target) *string { return &t.Partition })},
 
 	{"max-fix", Fix, "N", strconv.Itoa(reconcile.DefaultMaxFix), "refuse a table that needs more fixes than this", perJob,
 		scalar(count, func(t *target) **int { return &t.Options.MaxFix })},

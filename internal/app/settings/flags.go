@@ -73,6 +73,10 @@ func Bind(flags *pflag.FlagSet, use Use) *Loader {
 			flag.Usage = "only this table or glob of the report; a flag only"
 		case d.Name == "job" && use.ReadsReports:
 			flag.Usage = "use this job of the file in place of the one that the report names"
+		case d.Name == "table" && use.OneTable:
+			flag.Usage = "the table, in any letter case"
+		case d.Name == "partition" && use.OneTable:
+			flag.Usage = "partition or prefix to hold, such as dt=2020-08-29, or a directory's path below the root"
 		case d.Name == "report-dir" && use.ReadOnly:
 			flag.Usage = "show the recent repairs that were recorded here"
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 var everything = Use{
-	Groups: []Group{Tables, Mode, Filters, Layout, Readiness, Markers, Limits, Connections, Load, Records, Monitoring, Daemon, Status, Fix, Undo},
+	Groups: []Group{Tables, Mode, Filters, Layout, Readiness, Markers, Limits, Connections, Load, Records, Monitoring, Daemon, Status, Partition, Fix, Undo},
 	SQL:    true, NeedsTable: true,
 }
 

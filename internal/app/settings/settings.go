@@ -59,7 +59,7 @@ type Process struct {
 	// ReportDir is the journal. A ReportKeep of 0 keeps its reports for ever.
 	ReportDir  string
 	ReportKeep time.Duration
-	// Days and Partition say what `status` draws.
+	// Days and Partition say what `status` draws. Partition is also what `hold` holds.
 	Days      int
 	Partition string
 	// Hold makes `undo` place holds.

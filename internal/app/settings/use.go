@@ -11,6 +11,8 @@ type Use struct {
 	SQL, HTML bool
 	// NeedsTable and NeedsSchedule refuse a job that has none.
 	NeedsTable, NeedsSchedule bool
+	// OneTable says that the command changes one partition or prefix of one table.
+	OneTable bool
 	// ReadOnly takes each job with its own tables or rules, and the top level in place of the others.
 	ReadOnly bool
 	// ReadsReports says that reports name the command's jobs and tables. Only the flag --table narrows those.
@@ -27,7 +29,7 @@ var (
 		NeedsTable: true, NeedsSchedule: true,
 	}
 	ForStatus = Use{
-		Groups: []Group{Tables, Status, Filters, Layout, Readiness, Markers, Connections, Load},
+		Groups: []Group{Tables, Status, Partition, Filters, Layout, Readiness, Markers, Connections, Load},
 		Also:   []string{"output", "max-add", "retention", "state-dir", "report-dir"}, Except: []string{"batch-size"},
 		HTML: true, NeedsTable: true, ReadOnly: true,
 	}
@@ -41,9 +43,9 @@ var (
 		Also:   []string{"dry-run", "output"}, Except: []string{"metrics-file"}, SQL: true, NeedsTable: true,
 	}
 	ForHold = Use{
-		Groups: []Group{Layout, Connections, Load, Records, Monitoring},
-		Also:   []string{"table", "config", "job", "partition", "dry-run", "output"},
-		Except: []string{"concurrency", "batch-size", "metrics-file"}, NeedsTable: true,
+		Groups: []Group{Partition, Layout, Connections, Load, Records, Monitoring},
+		Also:   []string{"table", "config", "job", "dry-run", "output"},
+		Except: []string{"concurrency", "batch-size", "metrics-file"}, NeedsTable: true, OneTable: true,
 	}
 	// ForApply has the settings that a plan may not grant itself.
 	ForApply = Use{

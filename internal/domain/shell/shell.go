@@ -2,8 +2,11 @@
 package shell
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 var plainWord = regexp.MustCompile(`^[\w./:@%+,-][\w./:@%+,=-]*$`)
@@ -13,8 +16,22 @@ func Quote(word string) string {
 	if plainWord.MatchString(word) {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	if utf8.ValidString(word) && !strings.ContainsFunc(word, isUnprintable) {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	// A terminal must not be sent such bytes, so the shell is left to make them.
+	var escaped strings.Builder
+	for _, b := range []byte(word) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+			fmt.Fprintf(&escaped, `\%03o`, b)
+		} else {
+			escaped.WriteByte(b)
+		}
+	}
+	return "$'" + escaped.String() + "'"
 }
+
+func isUnprintable(r rune) bool { return !unicode.IsGraphic(r) }
 
 // Join quotes each word of a command.
 func Join(words ...string) string {
