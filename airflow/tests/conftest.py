@@ -11,7 +11,7 @@ _home = tempfile.TemporaryDirectory(prefix="airflow-home-")
 for _name in [name for name in os.environ if name.startswith(("AIRFLOW", "RECONCILE_"))]:
     del os.environ[_name]
 os.environ["AIRFLOW_HOME"] = _home.name
-os.environ["STATE_DIRECTORY"] = os.path.join(_home.name, "reconcile")
+os.environ["STATE_DIRECTORY"] = _home.name
 
 
 class Program:

@@ -26,6 +26,7 @@ def test_templates_become_flags(program, context):
             until="1h",
             expect="dt={{ ds }}",
             force="{{ force }}",
+            state_dir="/shared/{{ name }}",
             options={"max_add": 0, "--dry-run": True, "value": ["a={{ name }}", "b={y}"], "root": None},
         )
     task.render_template_fields({"name": "t", "ds": "2020-08-29", "force": False})
@@ -40,6 +41,7 @@ def test_templates_become_flags(program, context):
         "--until=1h",
         "--expect=dt=2020-08-29",
         "--force=False",
+        "--state-dir=/shared/t",
         "--max-add=0",
         "--dry-run=true",
         "--value=a=t",
@@ -82,6 +84,8 @@ def test_times(program, context, value, text):
         ({"options": {"hiveserver": "jdbc:hive2://h/;password=hunter2"}}, "hiveserver2_conn_id"),
         ({"options": {"password=hunter2": True}}, "a flag's name"),
         ({"options": {"since": "3d"}}, "argument of the task"),
+        ({"options": {"state-dir": "/shared"}}, "'state_dir' as an argument"),
+        ({"state_dir": ""}, "state-dir is empty"),
         ({"binary": "reconcile-is-not-installed"}, "every worker's PATH"),
     ],
 )

@@ -26,6 +26,14 @@ def test_pokes_until_the_partition_is_registered(program, context):
     assert "--expect=dt=1" in program.call["args"]
 
 
+def test_state_dir_is_templated(program, context):
+    with DAG("d", schedule=None):
+        task = sensor(program, state_dir="/shared/{{ team }}")
+    task.render_template_fields({"team": "ads"})
+    task.poke(context)
+    assert "--state-dir=/shared/ads" in program.call["args"]
+
+
 def test_times_out(program, context):
     program.reports(6)
     with pytest.raises(AirflowSensorTimeout):

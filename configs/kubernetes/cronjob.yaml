@@ -18,6 +18,19 @@ data:
     max-add: 1000
     user: etl
 ---
+# Memory, without which a dropped partition comes back. The pods run at once on
+# any nodes, so its storage class must offer ReadWriteMany and file locks.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: reconcile-state
+spec:
+  accessModes: [ReadWriteMany]
+  # storageClassName: nfs
+  resources:
+    requests:
+      storage: 1Gi
+---
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -55,6 +68,9 @@ spec:
           enableServiceLinks: false
           securityContext:
             runAsNonRoot: true
+            # Lets the image's user write to the volume.
+            fsGroup: 65532
+            fsGroupChangePolicy: OnRootMismatch
             seccompProfile:
               type: RuntimeDefault
           containers:
@@ -63,6 +79,7 @@ spec:
               args:
                 - --config=/etc/reconcile/reconcile.yaml
                 - --conf-dir=/etc/hadoop/conf
+                - --state-dir=/var/lib/reconcile
                 - --shard=$(JOB_COMPLETION_INDEX)/4
                 - --output=json
                 - --log-format=json
@@ -85,6 +102,8 @@ spec:
                 - name: hadoop-conf
                   mountPath: /etc/hadoop/conf
                   readOnly: true
+                - name: state
+                  mountPath: /var/lib/reconcile
           volumes:
             - name: settings
               configMap:
@@ -92,3 +111,6 @@ spec:
             - name: hadoop-conf
               secret:
                 secretName: hadoop-conf
+            - name: state
+              persistentVolumeClaim:
+                claimName: reconcile-state

@@ -27,7 +27,8 @@ def flags(fields: Mapping[str, Value], options: Mapping[str, Value]) -> list[str
         if name in _RESERVED:
             raise AirflowFailException(f"options cannot set {name!r}: {_RESERVED[name]}")
         if name in fields:
-            raise AirflowFailException(f"give {name!r} as an argument of the task, not in options")
+            argument = name.replace("-", "_")
+            raise AirflowFailException(f"give {argument!r} as an argument of the task, not in options")
         settings[name] = value
     arguments = [
         f"--{name}={_text(name, item)}" for name, value in settings.items() for item in _items(value)

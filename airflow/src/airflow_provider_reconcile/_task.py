@@ -72,6 +72,7 @@ class ReconcileTask(BaseOperator):
         "expect",
         "complete",
         "force",
+        "state_dir",
         "options",
         "metastore_conn_id",
         "hiveserver2_conn_id",
@@ -89,6 +90,7 @@ class ReconcileTask(BaseOperator):
         expect: str | None = None,
         complete: bool | str | None = None,
         force: bool | str | None = None,
+        state_dir: str | None = None,
         options: Mapping[str, Value] | None = None,
         metastore_conn_id: str | None = None,
         hiveserver2_conn_id: str | None = None,
@@ -109,6 +111,7 @@ class ReconcileTask(BaseOperator):
         self.expect = expect
         self.complete = complete
         self.force = force
+        self.state_dir = state_dir
         self.options = options
         self.metastore_conn_id = metastore_conn_id
         self.hiveserver2_conn_id = hiveserver2_conn_id
@@ -144,8 +147,9 @@ class ReconcileTask(BaseOperator):
         if self.table is not None and not self.table:
             # With a settings file, no --table would mean all of its jobs.
             raise AirflowFailException("table is empty: name at least one")
-        names = ("table", "exclude", "where", "since", "until", "expect", "complete", "force")
-        return [self.binary, *flags({name: getattr(self, name) for name in names}, self.options or {})]
+        names = ("table", "exclude", "where", "since", "until", "expect", "complete", "force", "state_dir")
+        fields = {name.replace("_", "-"): getattr(self, name) for name in names}
+        return [self.binary, *flags(fields, self.options or {})]
 
     def _variables(self) -> dict[str, str]:
         variables = {"RECONCILE_LOG_LEVEL": "info", **os.environ, **(self.env or {})}

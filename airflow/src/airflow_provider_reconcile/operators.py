@@ -21,6 +21,7 @@ class ReconcileOperator(ReconcileTask):
     :param expect: work only on this partition or prefix, and fail unless it is registered. (templated)
     :param complete: also demand every hour, or day, of ``expect``. (templated)
     :param force: skip every wait but the one for data. (templated)
+    :param state_dir: where drops are remembered; the default is the worker's own directory. (templated)
     :param options: any other flags, such as ``{"max-add": 500, "dry-run": True}``. (templated)
     :param metastore_conn_id: a ``hive_metastore`` connection; the default is the site files. (templated)
     :param hiveserver2_conn_id: a ``hiveserver2`` connection, to make changes by SQL. (templated)

@@ -113,4 +113,18 @@ func TestDockerfileStepsGiveAWorkingBinary(t *testing.T) {
 	if id := find(dockerfile, `^USER (\S+)$`); !strings.Contains(users, ":"+id+":") {
 		t.Errorf("the user %s has no name in %q", id, users)
 	}
+
+	volume, user := find(dockerfile, `^VOLUME (\S+)$`), find(dockerfile, `^USER (\S+)$`)
+	state := filepath.Join(source, find(dockerfile, `^COPY --from=build --chown=`+user+` /src/(\S+) `+volume+`$`))
+	if _, err := os.Stat(state); err != nil {
+		t.Fatalf("the build made no directory for the volume: %v", err)
+	}
+	c := testcluster.Shared(t)
+	table := brokenTable(t, c, "", "", longAgo)
+	env = append(c.Env(), find(dockerfile, `^ENV (\w+)=`+volume+`$`)+"="+state)
+	run(t, "", env, binary, "--table", table.String())
+	wantPartitions(t, c, table, longAgo)
+	c.DropPartition(t, table, strings.TrimPrefix(longAgo, "dt="))
+	run(t, "", env, binary, "--table", table.String())
+	wantPartitions(t, c, table)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,6 +67,12 @@ func checkUnitSyntax(t *testing.T, file string) {
 
 func checkDaemonUnit(t *testing.T, file string) {
 	checkUnitSyntax(t, file)
+	for _, key := range []string{"StateDirectory", "User"} {
+		job := filepath.Join(filepath.Dir(file), "reconcile-job@.service")
+		if !slices.Equal(directives(t, file, key), directives(t, job, key)) {
+			t.Errorf("the daemon and the timers' jobs differ in %s, so they share no memory", key)
+		}
+	}
 	settings := inCheckout(t, "configs/reconcile.yaml")
 	start := arguments(t, directives(t, file, "ExecStart")[0], installedSettings, settings)
 	succeeds(t, testcluster.RunBinary(t, nil, append(start, "--validate")...))
@@ -87,7 +94,8 @@ func checkTimer(want ...string) func(*testing.T, string) {
 
 		c := testcluster.Shared(t)
 		table := brokenTable(t, c, "", "", longAgo, want[len(want)-1])
-		state := t.TempDir()
+		// Like systemd, Run names this in STATE_DIRECTORY.
+		state := testcluster.StateDir(t)
 		args := arguments(t, directives(t, service, "ExecStart")[0], "%i", job,
 			installedSettings, settingsFor(t, table.DB, exampleSettings(t)),
 			"/var/lib/"+directives(t, service, "StateDirectory")[0], state)
@@ -102,5 +110,8 @@ func checkTimer(want ...string) func(*testing.T, string) {
 		if again := c.Run(t, args...); again != (testcluster.Result{}) {
 			t.Errorf("a run with nothing to do fills the journal: %v", again)
 		}
+		c.DropPartition(t, table, strings.TrimPrefix(want[0], "dt="))
+		succeeds(t, c.Run(t, args...))
+		wantPartitions(t, c, table, want[1:]...)
 	}
 }
