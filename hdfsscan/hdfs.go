@@ -64,6 +64,9 @@ func (c *cluster) status(ctx context.Context, name string) (status *hdfs.FileSta
 			if client.kind == router && errors.Is(err, fs.ErrNotExist) {
 				return client.confirmAbsent(ctx, name)
 			}
+			if status != nil && !client.hasStableIDs() {
+				status.FileId = nil
+			}
 			return err
 		})
 		if !errors.Is(err, errSubcluster) || !c.outage.await(ctx, c.dialer.timeout) {

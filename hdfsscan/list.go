@@ -98,9 +98,12 @@ func (c *client) askPages(ctx context.Context, directories []cursor, located boo
 	}
 	return c.callAll(ctx, "getListing", requests, func(i int, body []byte, err error) {
 		directory, more := directories[i], false
-		previous := directory.after()
+		previous, known := directory.after(), len(directory.Entries)
 		if err == nil {
 			directory.Entries, more, err = decodeListing(body, directory.Entries)
+		}
+		for n := known; !c.hasStableIDs() && n < len(directory.Entries); n++ {
+			directory.Entries[n].ID = 0
 		}
 		if more && directory.after() == previous {
 			err = errMalformed

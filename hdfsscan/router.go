@@ -59,6 +59,9 @@ func (c *client) learnKind(ctx context.Context) error {
 	return nil
 }
 
+// hasStableIDs is false of a Router, which gives a directory the id that it has on any one of its subclusters.
+func (c *client) hasStableIDs() bool { return c.kind != router }
+
 // listThroughRouter believes a page, or "not found", only if every subcluster answered both before and after it.
 func (c *client) listThroughRouter(ctx context.Context, directories []cursor, located bool) error {
 	if err := c.probe(ctx, directories); err != nil {

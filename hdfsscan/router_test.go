@@ -29,6 +29,7 @@ func TestRouter(t *testing.T) {
 	f.write(t, f.frail, "/both/t/dt=2")
 
 	t.Run("with every subcluster up", f.testWhole)
+	t.Run("IDs", f.testIDs)
 	t.Run("with a subcluster that hangs", f.testHung)
 	t.Run("with a subcluster down", f.testDown)
 	t.Run("with a subcluster that comes back", f.testReturn)
@@ -78,6 +79,22 @@ func (f federated) testWhole(t *testing.T) {
 	must(t, s.CreateEmpty(t.Context(), ready+"/_SUCCESS"))
 	if found, _ := listAll(t, s.WalkContents, ready); len(found[ready]) != 2 || found[ready][0].Open || !found[ready][1].Open {
 		t.Errorf("got %v", found)
+	}
+}
+
+// testIDs has a directory appear on a second subcluster, which replaces nothing.
+func (f federated) testIDs(t *testing.T) {
+	s, table := asUser(t, testcluster.User), f.router.URI("/both/ids")
+	var ids []uint64
+	for _, on := range []*testcluster.Cluster{f.healthy, f.frail} {
+		f.write(t, on, "/both/ids/dt=1")
+		found, _ := listAll(t, s.Walk, table)
+		stat, err := s.Stat(t.Context(), table+"/dt=1")
+		must(t, err)
+		ids = append(ids, found[table][0].ID, stat.ID)
+	}
+	if slices.Min(ids) != slices.Max(ids) {
+		t.Errorf("one directory had the IDs %d", ids)
 	}
 }
 
