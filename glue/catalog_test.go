@@ -42,6 +42,12 @@ func TestConformance(t *testing.T) {
 	})
 }
 
+func TestGlueTellsWhenATableWasCreated(t *testing.T) {
+	if newWorld(t, nil).table.CreatedAt.IsZero() {
+		t.Error("the table has no time of creation")
+	}
+}
+
 func TestMorePartitionsThanAnyCallTakes(t *testing.T) {
 	const n = 1050
 	w := newWorld(t, nil)

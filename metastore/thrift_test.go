@@ -99,6 +99,15 @@ func TestThriftConformance(t *testing.T) {
 	conformance.Catalog(t, connect(t, c, Config{}), conformance.OnCluster(c))
 }
 
+func TestThriftTellsWhenATableWasCreated(t *testing.T) {
+	c := testcluster.Shared(t)
+	created := c.CreateTable(t, testcluster.Table{})
+	table, err := connect(t, c, Config{}).Table(t.Context(), created.String())
+	if want := int64(c.GetTable(t, created).CreateTime); err != nil || table.CreatedAt.Unix() != want {
+		t.Errorf("got %v, %v, want %d", table.CreatedAt, err, want)
+	}
+}
+
 func TestConnectionsAreReusedReplacedAndFailedOver(t *testing.T) {
 	c := testcluster.Shared(t)
 	first, second := newRelay(t, c.MetastoreAddr), newRelay(t, c.MetastoreAddr)
