@@ -98,17 +98,19 @@ func TestNoErrorOfAWebhookHoldsItsURL(t *testing.T) {
 }
 
 // webhooks stand in for the network, so that the clock can be a test's. A
-// target's path lists its answers, of which the last repeats; 0 is a hang.
+// target's path lists its answers, of which the last repeats; 0 is a hang, and a Retry-After follows a +.
 type webhooks struct {
 	*Sender
 	mu             sync.Mutex
 	calls, givenUp []string
 	counts         map[string]int
 	results        []error
+	started        time.Time
+	times          []time.Duration
 }
 
 func newWebhooks(t *testing.T) *webhooks {
-	w := &webhooks{Sender: NewSender(), counts: map[string]int{}}
+	w := &webhooks{Sender: NewSender(), counts: map[string]int{}, started: time.Now()}
 	client.Transport = w
 	t.Cleanup(func() { client.Transport = nil })
 	return w
@@ -118,7 +120,9 @@ func (w *webhooks) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, _ := io.ReadAll(request.Body)
 	answers := strings.Split(request.URL.Path, "/")[1:]
 	w.mu.Lock()
-	code, _ := strconv.Atoi(answers[min(w.counts[request.URL.Path], len(answers)-1)])
+	answer, retryAfter, _ := strings.Cut(answers[min(w.counts[request.URL.Path], len(answers)-1)], "+")
+	code, _ := strconv.Atoi(answer)
+	w.times = append(w.times, time.Since(w.started))
 	w.counts[request.URL.Path]++
 	w.calls = append(w.calls, string(body))
 	w.mu.Unlock()
@@ -126,7 +130,7 @@ func (w *webhooks) RoundTrip(request *http.Request) (*http.Response, error) {
 		<-request.Context().Done()
 		return nil, request.Context().Err()
 	}
-	return &http.Response{StatusCode: code, Body: http.NoBody}, nil
+	return &http.Response{StatusCode: code, Header: http.Header{"Retry-After": {retryAfter}}, Body: http.NoBody}, nil
 }
 
 func (w *webhooks) send(answers string, bodies ...string) {
@@ -182,6 +186,90 @@ func TestATargetThatHangsDelaysNoOtherAndTheEndOnlyOnce(t *testing.T) {
 			t.Errorf("%s after %s, want %s", w, time.Since(started), want)
 		}
 	})
+}
+
+func TestARefusalAsTheProcessEndsCostsNoOtherReportItsAttempt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWebhooks(t)
+		w.send("503/400/200", "a", "b")
+		w.Close(t.Context())
+		if want := "calls [a a b], given up [a]"; w.String() != want {
+			t.Errorf("%s, want %s", w, want)
+		}
+	})
+}
+
+func TestEachMessageEndsOnceAndBlamesTheTargetOnlyIfItFailed(t *testing.T) {
+	for _, c := range []struct {
+		answers  string
+		patience time.Duration
+		want     string
+	}{
+		{"200", time.Hour, "delivered delivered ending"},
+		{"404", time.Hour, "failed failed ending"},
+		{"0", time.Hour, "failed ending ending"},
+		{"0", time.Second, "ending ending ending"},
+		{"503+20", time.Second, "ending ending ending"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWebhooks(t)
+			w.send(c.answers, "a", "b")
+			ctx, cancel := context.WithTimeout(t.Context(), c.patience)
+			defer cancel()
+			w.Close(ctx)
+			w.send(c.answers, "late")
+			var got []string
+			for _, err := range w.results {
+				switch {
+				case err == nil:
+					got = append(got, "delivered")
+				case errors.Is(err, ErrEnding):
+					got = append(got, "ending")
+				default:
+					got = append(got, "failed")
+				}
+			}
+			if strings.Join(got, " ") != c.want {
+				t.Errorf("%v: got %v", c, w.results)
+			}
+		})
+	}
+}
+
+func TestRetryAfterIsHonouredWithinTheTimeLimit(t *testing.T) {
+	// The test's clock starts at midnight on 1 January 2000.
+	for answers, want := range map[string]string{
+		"429+10/200":                            "calls [a a b], given up [] at [0s 10s 10s]",
+		"503+Sat, 01 Jan 2000 00:00:12 GMT/200": "calls [a a b], given up [] at [0s 12s 12s]",
+		"429+9/429+9/429+9/200":                 "calls [a a a b], given up [a] at [0s 9s 18s 27s]",
+		"429+20/429+20/200":                     "calls [a a b], given up [a] at [0s 20s 40s]",
+		"429+99999999999999999999/200":          "calls [a b], given up [a] at [0s 30s]",
+		"404+10/200":                            "calls [a b], given up [a] at [0s 0s]",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWebhooks(t)
+			w.send(answers, "a")
+			w.send(answers, "b")
+			time.Sleep(time.Hour)
+			w.Close(t.Context())
+			if got := fmt.Sprint(w, " at ", w.times); got != want {
+				t.Errorf("%s: %s, want %s", answers, got, want)
+			}
+		})
+	}
+}
+
+func TestARetryAfterThatIsPastOrMalformedLeavesTheBackOff(t *testing.T) {
+	for _, header := range []string{"0", "-5", "soon", "Fri, 31 Dec 1999 23:00:00 GMT"} {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWebhooks(t)
+			w.send("503+"+header+"/200", "a")
+			w.Close(t.Context())
+			if len(w.times) != 2 || w.times[1] < backoff.First/2 || w.times[1] > backoff.First {
+				t.Errorf("%s: calls at %v", header, w.times)
+			}
+		})
+	}
 }
 
 func TestTheQueueIsBounded(t *testing.T) {

@@ -23,7 +23,7 @@ var (
 
 	errTooSlow   = fmt.Errorf("no answer within %s", timeLimit)
 	errQueueFull = fmt.Errorf("%d earlier reports still wait for it", maxQueued)
-	errNotTried  = fmt.Errorf("not tried, since the target has failed for %s and %w", timeLimit, ErrEnding)
+	errNotTried  = fmt.Errorf("not tried, since the target is failing and %w", ErrEnding)
 )
 
 // ErrEnding is in the error of a message that the end of the process cut short. Any other error blames the target.
@@ -45,14 +45,15 @@ type Sender struct {
 
 	mu sync.Mutex
 	// queues has an entry for as long as a target has a worker.
-	queues  map[Target][]Message
-	closing bool
+	queues      map[Target][]Message
+	pausedUntil map[Target]time.Time
+	closing     bool
 }
 
 // NewSender returns a sender, which must be closed.
 func NewSender() *Sender {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	return &Sender{ctx: ctx, cancel: cancel, queues: map[Target][]Message{}}
+	return &Sender{ctx: ctx, cancel: cancel, queues: map[Target][]Message{}, pausedUntil: map[Target]time.Time{}}
 }
 
 // Send returns at once.
@@ -87,12 +88,18 @@ func (s *Sender) work(target Target) {
 			return
 		}
 		// The end of the process does not wait long for a target that only fails.
-		if closing && !failingSince.IsZero() && time.Since(failingSince) >= timeLimit {
+		pause := s.pauseFor(target)
+		if closing && !failingSince.IsZero() && time.Since(failingSince)+pause >= timeLimit {
 			message.Done(errNotTried)
+			continue
+		}
+		if throttle.Sleep(s.ctx, pause) != nil {
+			message.Done(fmt.Errorf("not tried, since %w", ErrEnding))
 			continue
 		}
 		started := time.Now()
 		err := deliver(s.ctx, message)
+		s.notePause(target, askedPause(err))
 		if err == nil {
 			failingSince = time.Time{}
 		} else if failingSince.IsZero() {
@@ -100,6 +107,19 @@ func (s *Sender) work(target Target) {
 		}
 		message.Done(err)
 	}
+}
+
+// notePause makes the next message wait for the rest of a Retry-After, up to the time limit.
+func (s *Sender) notePause(target Target, pause time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pausedUntil[target] = time.Now().Add(min(max(pause, 0), timeLimit))
+}
+
+func (s *Sender) pauseFor(target Target) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return max(time.Until(s.pausedUntil[target]), 0)
 }
 
 func (s *Sender) next(target Target) (message Message, found, closing bool) {
@@ -115,7 +135,8 @@ func (s *Sender) next(target Target) (message Message, found, closing bool) {
 }
 
 func deliver(ctx context.Context, message Message) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow)
+	deadline := time.Now().Add(timeLimit)
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errTooSlow)
 	defer cancel()
 	for attempt := 0; ; attempt++ {
 		err := message.Target.call(ctx, message.Body)
@@ -126,7 +147,11 @@ func deliver(ctx context.Context, message Message) error {
 		if err == nil || isHopeless || attempt == attempts-1 {
 			return err
 		}
-		if backoff.Wait(ctx, attempt) != nil {
+		pause := askedPause(err)
+		if pause >= time.Until(deadline) {
+			return fmt.Errorf("%w, and asks to wait %s, which is past the limit of %s", err, pause.Round(time.Second), timeLimit)
+		}
+		if throttle.Sleep(ctx, max(pause, backoff.Delay(attempt))) != nil {
 			return fmt.Errorf("%w, and %w", err, context.Cause(ctx))
 		}
 	}

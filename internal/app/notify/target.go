@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -46,6 +47,18 @@ func (t Target) Check() error {
 // hopeless is a failure that another attempt would only repeat.
 type hopeless struct{ error }
 
+// busy is a failure after which the target may have asked not to be called until some time.
+type busy struct {
+	error
+	until time.Time
+}
+
+// askedPause is how much longer a failure asks us to wait, which may be nothing or less.
+func askedPause(err error) time.Duration {
+	failure, _ := errors.AsType[busy](err)
+	return time.Until(failure.until)
+}
+
 func (t Target) call(ctx context.Context, body []byte) error {
 	if t.isURL() {
 		return t.post(ctx, body)
@@ -75,10 +88,20 @@ func (t Target) post(ctx context.Context, body []byte) error {
 	case code/100 == 2:
 		return nil
 	case code/100 == 5 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout:
-		return err
+		return busy{err, retryAt(reply.Header.Get("Retry-After"))}
 	default:
 		return hopeless{err}
 	}
+}
+
+// retryAt reads a Retry-After, which is seconds or a date. It returns zero for anything else.
+func retryAt(header string) time.Time {
+	// A number that is too large reads as the largest.
+	if seconds, _ := strconv.ParseUint(header, 10, 32); seconds > 0 {
+		return time.Now().Add(time.Duration(seconds) * time.Second)
+	}
+	date, _ := http.ParseTime(header)
+	return date
 }
 
 func withoutAddress(err error, host string) error {
