@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,14 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(func(cmd *cobra.Command) error { return writeUsage(cmd.OutOrStderr(), cmd) })
-	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		// Such an argument would be repeated as the name of a report, or as a topic of the help.
+		if i := slices.IndexFunc(args, settings.HasSecret); i >= 0 && cmd.Name() != cobra.ShellCompRequestCmd {
+			return noArguments(cmd, args[i:])
+		}
+		a.started = true
+		return nil
+	}
 	// These are in the order of the help.
 	root.AddCommand(
 		newDaemonCommand(a),
@@ -97,7 +105,11 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	word := settings.HideURLs(args[0])
+	word := args[0]
+	isFile := strings.HasSuffix(word, ".yaml") || strings.HasSuffix(word, ".yml")
+	if !isFile || settings.HasSecret(word) {
+		word = settings.HideValue(word)
+	}
 	var commands []string
 	for _, sub := range cmd.Commands() {
 		commands = append(commands, sub.Name())
@@ -107,11 +119,11 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(near) > 0:
 		return fmt.Errorf("unknown command %q%s", word, typo.Hint(near))
-	case takesTables && (strings.HasSuffix(word, ".yaml") || strings.HasSuffix(word, ".yml")):
+	case takesTables && isFile:
 		return fmt.Errorf("unexpected argument %q; did you mean --config %s?", word, word)
 	case takesTables && cmd.Flags().Changed("table"):
 		return fmt.Errorf("unexpected argument %q: repeat --table for each table, put quotes around a glob, and turn a switch off as in --force=false", word)
-	case takesTables && strings.Count(word, ".") == 1:
+	case takesTables && word == args[0] && strings.Count(word, ".") == 1:
 		return fmt.Errorf("unexpected argument %q; did you mean --table %s?", word, word)
 	default:
 		return fmt.Errorf("unexpected argument %q: see %s --help", word, cmd.CommandPath())
@@ -121,8 +133,7 @@ func noArguments(cmd *cobra.Command, args []string) error {
 // checkDashes refuses -table, which would otherwise be read as -t with the value "able".
 func checkDashes(args []string) error {
 	for _, arg := range args {
-		word, _, _ := strings.Cut(arg, "=")
-		name, dashed := strings.CutPrefix(word, "-")
+		name, dashed := strings.CutPrefix(flagName(arg), "-")
 		if _, isSetting := settings.Lookup(name); dashed && isSetting {
 			return fmt.Errorf("unknown flag -%s: long flags take two dashes", name)
 		}
@@ -130,12 +141,26 @@ func checkDashes(args []string) error {
 	return nil
 }
 
+// flagName leaves out whatever was typed after a flag in the same argument, which may be a secret.
+func flagName(argument string) string {
+	if end := strings.IndexAny(argument, "=:/ \t\n"); end >= 0 {
+		return argument[:end]
+	}
+	return argument
+}
+
 func explainFlagError(cmd *cobra.Command, err error) error {
+	if malformed, ok := errors.AsType[*pflag.InvalidSyntaxError](err); ok {
+		return fmt.Errorf("unknown flag %s: see %s --help", flagName(malformed.GetSpecifiedFlag()), cmd.CommandPath())
+	}
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		return fmt.Errorf("--%s cannot take that value: %s", invalid.GetFlag().Name, settings.HideURLs(invalid.Unwrap().Error()))
+	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	}
-	name := unknown.GetSpecifiedName()
+	name := flagName(unknown.GetSpecifiedName())
 	if unknown.GetSpecifiedShortnames() != "" {
 		d, known := settings.LookupShorthand(name)
 		if !known {
@@ -146,6 +171,9 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	}
 	if name == "password" {
 		return errors.New("there is no --password, which others could read in the process list: " + settings.PasswordAdvice)
+	}
+	if cmd.Flags().Lookup(name) != nil {
+		return fmt.Errorf("--%s and its value are one argument: give them as two, or as --%[1]s=VALUE", name)
 	}
 	if _, known := settings.Lookup(name); known {
 		return fmt.Errorf("%s does not take --%s, which is for %s", cmd.CommandPath(), name, strings.Join(takers(cmd.Root(), name), ", "))

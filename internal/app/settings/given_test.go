@@ -47,6 +47,17 @@ func TestACommandHoldsNoSecret(t *testing.T) {
 	equal(t, "command", job.Command("", "db.t"), `reconcile --table db.t --hiveserver "${RECONCILE_HIVESERVER:?}" --on-failure ./page`)
 }
 
+func TestRedactHidesALoginWithNoScheme(t *testing.T) {
+	for text, want := range map[string]string{
+		"Custom endpoint `me:a/b@c@host:9000` is not valid": "Custom endpoint `me:***@host:9000` is not valid",
+		`parse "me:pw@host"`:                          `parse "me:***@host"`,
+		"at jdbc:hive2://me:pw@host":                  "at jdbc:hive2://me:***@host",
+		"file:/t/at=1 10:00/mail=a@b as hive/h@REALM": "file:/t/at=1 10:00/mail=a@b as hive/h@REALM",
+	} {
+		equal(t, text, Redact(text), want)
+	}
+}
+
 func TestAHookURLIsASecret(t *testing.T) {
 	const url = "https://s3cret.invalid/s3cret?a=s3cret,s3cret"
 	job := load(t, "table: db.t\non-change: ['"+url+"', /opt/my tools/notify]").Jobs[0]

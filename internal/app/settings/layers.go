@@ -28,7 +28,7 @@ type layers struct {
 }
 
 func readLayers(use Use, flags *pflag.FlagSet) (*layers, error) {
-	if err := checkVariables(); err != nil {
+	if err := cmp.Or(checkVariables(), checkEndpoints()); err != nil {
 		return nil, err
 	}
 	f := &file{top: section{identity: identity{name: DefaultJob}, keys: map[string]any{}}}
@@ -55,6 +55,10 @@ func (l *layers) readFile() error {
 	path := strings.TrimSpace(l.viper.GetString("config"))
 	if path == "" {
 		return nil
+	}
+	d, _ := Lookup("config")
+	if _, err := l.get(d).parse(); err != nil {
+		return err
 	}
 	text, err := readText(path, maxFileBytes) // viper's ReadInConfig has no size limit
 	if err != nil {

@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"regexp"
@@ -36,6 +37,8 @@ var (
 	// Only a semicolon ends a value in a JDBC URL, so this may hide more than it must.
 	secretParameter = regexp.MustCompile(`(?i)([;?#&]\s*[\w.-]*(?:password|passwd|secret|token|jwt|authorization|cookie\.[\w.-]+)\s*=)[^;\n]*`)
 	webAddress      = regexp.MustCompile(`(?i)(https?://)\S*[^\s",:]`)
+	// bareLogin is user:password@host with no scheme, at the start of a word.
+	bareLogin = regexp.MustCompile("((?:^|[\\s\"'`(])[a-zA-Z][\\w.%+-]*:)[^/\\s]\\S*@")
 	// A program is a bare name, or a path that cannot be a URL with its scheme left off.
 	program = regexp.MustCompile(`^(?:[^\s/:]+|\.{0,2}/.+)$`)
 )
@@ -43,6 +46,12 @@ var (
 // Redact hides the passwords and tokens of any connection URL in a message.
 func Redact(message string) string {
 	message = secretParameter.ReplaceAllString(message, "${1}"+hidden)
+	message = bareLogin.ReplaceAllStringFunc(message, func(login string) string {
+		if strings.Contains(login, "://") {
+			return login // as in jdbc:hive2://user:password@, which has a scheme
+		}
+		return bareLogin.ReplaceAllString(login, "${1}"+hidden+"@")
+	})
 	return location.HidePasswords(message)
 }
 
@@ -66,7 +75,10 @@ func parseHook(text string) (Secret, error) {
 // readPassword drops what editors add to a file: a byte order mark and the last line break.
 func readPassword(path string) (Secret, error) {
 	text, err := readText(path, maxPasswordBytes)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		// The path is left out, since it may be the password itself.
+		return "", errors.New("no such file: give the path of a file that holds the password, or set " + passwordVariable)
+	} else if err != nil {
 		return "", err
 	}
 	text = strings.TrimRight(text, "\r\n")

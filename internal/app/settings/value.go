@@ -89,7 +89,11 @@ func (d Definition) parse(from origin, texts []typed) (parsed, error) {
 	var items []string
 	var results []any
 	for _, one := range texts {
-		parts := d.split(strings.TrimSpace(one.text), one.level)
+		text := strings.TrimSpace(one.text)
+		if err := d.checkSlip(text); err != nil {
+			return parsed{}, one.blame(d.Name, err)
+		}
+		parts := d.split(text, one.level)
 		if len(parts) == 0 && !clearable[d.Name] {
 			return parsed{}, one.blame(d.Name, errEmpty)
 		}
