@@ -39,7 +39,7 @@ type applier struct {
 func newApplier(q request, r *reader, p *plan) *applier {
 	return &applier{
 		catalog: q.catalog, storage: q.storage, clock: q.clock, options: q.options,
-		reader: r, rules: r.rules, plan: p, ledger: newLedger(p.steps), table: r.table,
+		reader: r, rules: r.rules, plan: p, ledger: newLedger(p.steps, q.options.Intents), table: r.table,
 		registrations: map[string]registration{}, directories: map[*step]*directory{}, descriptors: map[string]Descriptor{},
 	}
 }

@@ -54,6 +54,7 @@ func (a *applier) createFile(ctx context.Context, s *step) {
 		return
 	}
 	a.ledger.update(s, func(o *outcome) { o.inDoubt = a.edit(s) })
+	a.ledger.sync()
 	err := a.storage.CreateEmpty(ctx, s.file)
 	switch {
 	case err == nil:

@@ -130,6 +130,7 @@ func (s *submission) call(ctx context.Context, steps []*step) error {
 	for _, one := range steps {
 		s.putInDoubt(one)
 	}
+	s.ledger.sync()
 	names, err := s.send(steps)
 	changed := make(map[string]bool, len(names))
 	for _, name := range names {

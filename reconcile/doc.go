@@ -39,9 +39,11 @@
 //   - unsound: said of a directory on which queries fail or get wrong rows, or would if it were registered.
 //   - fact: something that was read. It is present, absent or unknown, and unknown permits no write.
 //   - finding: something that is left as it is, with its reason. hour=8 is "writing".
+//   - memory: the partitions that earlier runs saw registered. It alone tells a drop from a lost commit.
 //   - step: one change, whoever asks for it: add, mark, drop, relocate, rename or hold.
 //   - plan: the steps in order, and the findings. "Add hour=8, then mark it."
 //   - second look: catalog and storage are read again just before each step, and the step is judged again.
+//   - intent: a step that is noted just before it is sent, so that the next run can learn its outcome if this one is killed.
 //   - outcome: what became of a step. It is done, done by another, left (with its finding),
 //     rejected by a server, or in doubt, as when no reply came and the catalog could not be asked.
 package reconcile

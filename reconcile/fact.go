@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
 )
 
 // facts are what the reader has fetched for a plan. What is not in them is unknown, and unknown permits no write.
@@ -17,8 +19,13 @@ type facts struct {
 	candidates []*directory
 	// postponed counts the candidates that there was no time to list or read, and postponedAdds the new ones among them.
 	postponed, postponedAdds int
-	// droppedAt is when each partition that someone dropped lately was first missed, by the hash of its identity.
-	droppedAt map[uint64]time.Time
+	// expired are the unregistered directories that are past the retention, and are not listed.
+	expired []*directory
+	// memory is nil if there is none. marksDue are the partitions that an earlier run set out to mark.
+	memory   *seen.Record
+	marksDue map[seen.Key]bool
+	// The names were read between these times.
+	startedAt, matchedAt time.Time
 	// audited are the registered partitions that were read for their own sake; unaudited counts those that cost too much.
 	audited   []registered
 	unaudited int

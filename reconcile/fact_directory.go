@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
 )
 
 // directory is a partition's directory. A table may have millions, so it keeps little until it is listed.
@@ -18,8 +19,8 @@ type directory struct {
 	path string
 	// naming is nil if the path is its identity and it is not registered.
 	naming *naming
-	// modified is in microseconds, which fit any time that a file system can give.
-	modified int64
+	// timeAndID has its time in milliseconds, 0 if that is unknown, above its seen.ShortID.
+	timeAndID uint64
 	*details
 }
 
@@ -80,7 +81,22 @@ func (d *directory) vacant() bool { return d.listed() && d.inside.vacant() }
 
 func (d *directory) underHold() bool { return d.parent.around.hold != "" }
 
-func (d *directory) modifiedAt() time.Time { return time.UnixMicro(d.modified) }
+func (d *directory) shortID() uint32 { return uint32(d.timeAndID & (1<<seen.IDBits - 1)) }
+
+func (d *directory) modifiedAt() time.Time {
+	if milliseconds := d.timeAndID >> seen.IDBits; milliseconds > 0 {
+		return time.UnixMilli(int64(milliseconds))
+	}
+	return time.Time{}
+}
+
+// setModified takes a time before 1970 for that year, and one after 2527 for that.
+func (d *directory) setModified(t time.Time) {
+	d.timeAndID = uint64(d.shortID())
+	if !t.IsZero() {
+		d.timeAndID |= uint64(min(max(t.UnixMilli(), 1), 1<<(64-seen.IDBits)-1)) << seen.IDBits
+	}
+}
 
 func (d *details) timed() bool { return !d.period.End.IsZero() }
 
@@ -110,8 +126,7 @@ func (d *directory) lastChange() time.Time {
 func (r *rules) directoryAt(p place) *directory {
 	return &directory{
 		path: cmp.Or(r.pathOf(p.canonical), p.location), naming: &naming{r.identityOf(p.name), p.name},
-		modified: time.Time{}.UnixMicro(),
-		details:  &details{name: p.name, values: r.valuesOf(p.name), location: cmp.Or(p.canonical, p.location)},
+		details: &details{name: p.name, values: r.valuesOf(p.name), location: cmp.Or(p.canonical, p.location)},
 	}
 }
 

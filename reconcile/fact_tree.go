@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/writers"
 )
 
@@ -181,7 +182,8 @@ func (t *tree) report(b *branch, entry Entry, reason Reason, detail string) {
 }
 
 func (t *tree) newDirectory(b *branch, entry Entry) directory {
-	d := directory{parent: b, path: joinPath(b.path, entry.Name), modified: entry.Modified.UnixMicro()}
+	d := directory{parent: b, path: joinPath(b.path, entry.Name), timeAndID: uint64(seen.ShortID(entry.ID))}
+	d.setModified(entry.Modified)
 	t.identity = t.rules.schema.AppendIdentity(t.identity[:0], t.child.Values)
 	if string(t.identity) != d.path {
 		d.naming = &naming{identity: string(t.identity)}

@@ -45,29 +45,6 @@ func (s altered) WalkContents(ctx context.Context, directories []string, visit r
 	return errors.Join(s.Walk(ctx, directories, visit), s.contentsErr)
 }
 
-func TestADroppedPartitionIsLeftAloneForTheGrace(t *testing.T) {
-	w := newWorld(t, oneKey, nil).write("d=1/f", "d=2/f").register("d=1")
-	daemon := reconcile.Options{Memory: new(reconcile.Memory)}
-	w.run(daemon)
-	w.drop("d=1", "d=2")
-	result := w.run(daemon)
-	same(t, "findings", findings(result), []string{"dropped d=1", "dropped d=2"})
-	if f := result.Findings[0]; !f.ReadyAt.Equal(w.now.Add(time.Hour)) || !strings.Contains(f.Detail, root+"/d=1/_NO_RECONCILE") {
-		t.Errorf("the finding does not say until when, or how to hold it: %+v", f)
-	}
-	w.now = w.now.Add(59 * time.Minute)
-	same(t, "added within the grace", names(w.run(daemon).Added), nil)
-	w.now = w.now.Add(time.Minute)
-	same(t, "added after it", names(w.run(daemon).Added), []string{"d=1", "d=2"})
-}
-
-func TestOurOwnDropDoesNotKeepRestoredDataOut(t *testing.T) {
-	w := newWorld(t, oneKey, nil).register("d=1")
-	daemon := reconcile.Options{Memory: new(reconcile.Memory), DropDangling: true}
-	same(t, "dropped", names(w.run(daemon).Dropped), []string{"d=1"})
-	same(t, "added", names(w.write("d=1/f").run(daemon).Added), []string{"d=1"})
-}
-
 func TestEveryAddGetsASecondLook(t *testing.T) {
 	w := newWorld(t, []string{"a string", "b string"}, nil).write("a=1/b=1/f", "a=2/b=1/f", "a=3/b=1/f")
 	result := w.run(reconcile.Options{OnEvent: oncePlanned(func() {

@@ -20,7 +20,7 @@ type Inspection struct {
 	Result
 	// Definition is zero if the table could not be read.
 	Definition Table
-	// Rows yields a row for each registered name and each other directory, those of one partition together, and
+	// Rows yields a row for each registered name and each other directory that has not expired, those of one partition together, and
 	// last the held and unreadable directories above them. It is nil if the table could not be compared.
 	Rows iter.Seq[Row]
 
@@ -85,6 +85,7 @@ const (
 	StateUnmarked   State = "unmarked"
 	StateWaiting    State = "waiting"
 	StateHeld       State = "held"
+	StateDropped    State = "dropped"
 	StateMissing    State = "missing"
 	StateEmpty      State = "empty"
 	StateUnsound    State = "unsound"

@@ -1,100 +1,140 @@
 package reconcile
 
 import (
-	"hash/maphash"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
-	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
 )
 
-// forgetAfter is how long a table that no run asks about is remembered.
-const forgetAfter = 40 * duration.Day
-
-// Memory lets a run see that a partition was dropped since an earlier one, and leave it
-// alone for Options.Grace. The zero value is ready, and it is safe for concurrent use.
-type Memory struct {
-	mu     sync.Mutex
-	tables map[string]*tableMemory
+// Memory keeps what runs have seen of a table. It may only hold a change back or finish a record, so it never fails a run.
+type Memory interface {
+	// Recall returns nil where there is no memory. The Record is only read.
+	Recall(table Table, root string) *seen.Record
+	// Update changes the Record as it is by then, which another process may have changed.
+	Update(table Table, root string, change func(*seen.Record))
 }
 
-// tableMemory knows partitions by a hash of their identity, so that a million take 8 MB.
-type tableMemory struct {
-	created    string
-	usedAt     time.Time
-	registered []uint64
-	// dropped has when each was first missed.
-	dropped map[uint64]time.Time
+func (d *directory) key() seen.Key { return seen.KeyOf(d.identity()) }
+
+// remembers reports whether the call may change the memory.
+func (r report) remembers() bool {
+	return r.options.Memory != nil && !r.options.DryRun && r.rules != nil
 }
 
-var memorySeed = maphash.MakeSeed()
-
-func hashOf(identity string) uint64 { return maphash.String(memorySeed, identity) }
-
-func (m *Memory) of(table Table, now time.Time) *tableMemory {
-	t := m.tables[table.Name]
-	if t == nil || t.created != table.Created {
-		if m.tables == nil {
-			m.tables = map[string]*tableMemory{}
-		}
-		maps.DeleteFunc(m.tables, func(_ string, old *tableMemory) bool { return now.Sub(old.usedAt) > forgetAfter })
-		t = &tableMemory{created: table.Created, dropped: map[uint64]time.Time{}}
-		m.tables[table.Name] = t
-	}
-	t.usedAt = now
-	return t
-}
-
-// recall takes what is registered now, and returns when each partition that went within the grace was first missed.
-func (m *Memory) recall(table Table, found match, now time.Time, grace time.Duration) map[uint64]time.Time {
-	if m == nil {
-		return nil
-	}
-	registered := make([]uint64, 0, found.registered)
-	for _, d := range found.paired {
-		registered = append(registered, hashOf(d.identity()))
-	}
-	for _, unpaired := range found.unpaired {
-		if len(unpaired.names) > 0 {
-			registered = append(registered, hashOf(unpaired.identity))
-		}
-	}
-	slices.Sort(registered)
-	isRegistered := func(hash uint64) bool {
-		_, is := slices.BinarySearch(registered, hash)
-		return is
-	}
-
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	t := m.of(table, now)
-	for _, hash := range t.registered {
-		if !isRegistered(hash) {
-			t.dropped[hash] = now
-		}
-	}
-	maps.DeleteFunc(t.dropped, func(hash uint64, missed time.Time) bool { return isRegistered(hash) || now.Sub(missed) >= grace })
-	t.registered = registered
-	return maps.Clone(t.dropped)
-}
-
-// learn takes what became of a run's adds and drops, so that its own drops are not taken for someone's wish.
-func (m *Memory) learn(r *rules, outcomes []outcome, now time.Time) {
-	if m == nil || len(outcomes) == 0 {
+// rememberPlan keeps what was seen, and the markers that are due, before any step is taken.
+func (r report) rememberPlan() {
+	if !r.remembers() || r.facts == nil {
 		return
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	t, gone := m.of(r.table, now), map[uint64]bool{}
-	for _, o := range outcomes {
-		switch {
-		case o.kind == stepAdd && o.stands():
-			t.registered = append(t.registered, hashOf(r.identityOf(o.to.name)))
-		case o.kind == stepDrop && o.fate == done && !o.ordered:
-			gone[hashOf(r.identityOf(o.from.name))] = true
+	f := r.facts
+	r.options.Memory.Update(r.table, r.rules.canonicalRoot, func(record *seen.Record) {
+		record.See(seen.Look{
+			Sights: f.match.sights, Count: len(f.match.paired), Started: f.startedAt, Ended: f.matchedAt,
+			Whole: !r.rules.isNarrowed() && len(f.tree.unreadable.all) == 0,
+		})
+		record.Met = record.Met || r.tellsDrops() && r.rules.hasMet(f)
+		c := newRemembering(record)
+		for d, newest := range r.plan.dropped {
+			c.change(d.key(), func(p *seen.Partition) {
+				if p.Has(seen.Unseen) {
+					*p = seen.Partition{At: f.matchedAt, ID: d.shortID()}
+				}
+				if newest {
+					p.Flags |= seen.Newest
+				}
+			})
+		}
+		for _, d := range f.candidates {
+			if f.marksDue[d.key()] && d.inside.ownMarker {
+				c.change(d.key(), func(p *seen.Partition) { p.Flags &^= seen.MarkDue })
+			}
+		}
+		for _, s := range ofKind(r.plan.steps, stepMark) {
+			c.change(s.directory.key(), func(p *seen.Partition) {
+				if p.Flags |= seen.MarkDue; p.Has(seen.Unseen) {
+					p.At = f.matchedAt
+				}
+			})
+		}
+		record.Set(c.changed)
+	})
+}
+
+// tellsDrops reports whether the call's findings name the directories that it leaves.
+func (r report) tellsDrops() bool { return r.goal == repairing && r.options.Only == nil }
+
+// rememberOutcomes keeps what became of the steps, and that the drops have been told.
+func (r report) rememberOutcomes(now time.Time) {
+	if !r.remembers() || len(r.outcomes) == 0 && (len(r.plan.dropped) == 0 || !r.tellsDrops()) {
+		return
+	}
+	r.options.Memory.Update(r.table, r.rules.canonicalRoot, func(record *seen.Record) {
+		c := newRemembering(record)
+		for d := range r.plan.dropped {
+			if r.tellsDrops() {
+				c.change(d.key(), func(p *seen.Partition) { p.Flags |= seen.Told })
+			}
+		}
+		for _, o := range r.outcomes {
+			c.change(seen.KeyOf(r.rules.identityOf(o.name())), func(p *seen.Partition) { o.remember(p, now) })
+		}
+		record.Set(c.changed)
+	})
+}
+
+func (o outcome) remember(p *seen.Partition, now time.Time) {
+	// An undo whose reply was lost may have gone through. If not, the next run sees that.
+	undone := o.kind == stepDrop && o.ordered && o.takesBack == nil && (o.fate == done || o.inDoubt != nil)
+	switch {
+	case undone:
+		*p = seen.Partition{At: now, ID: p.ID, Flags: seen.Told}
+	case !o.stands():
+	case o.kind == stepAdd:
+		*p = seen.Partition{At: now, ID: o.directory.shortID(), Flags: p.Flags & seen.MarkDue}
+	case o.kind == stepMark:
+		// Our own marker is no write that would bring a dropped partition back.
+		*p = seen.Partition{At: now, ID: o.directory.shortID()}
+	case o.kind == stepDrop && o.fate == done:
+		*p = seen.Forgotten // its directory was gone, so this was nobody's wish
+	}
+}
+
+// remembering gathers changes to a Record.
+type remembering struct {
+	record  *seen.Record
+	changed map[seen.Key]seen.Partition
+}
+
+func newRemembering(record *seen.Record) remembering {
+	return remembering{record, map[seen.Key]seen.Partition{}}
+}
+
+func (r remembering) change(key seen.Key, change func(*seen.Partition)) {
+	before, known := r.changed[key]
+	if !known {
+		before, known = r.record.Get(key)
+	}
+	if !known {
+		before = seen.Forgotten
+	}
+	after := before
+	if change(&after); after != before {
+		r.changed[key] = after
+	}
+}
+
+// sights yields each partition in scope.
+func (m match) sights(yield func(seen.Sight) bool) {
+	for _, directories := range [][]*directory{m.paired, m.unregistered} {
+		for _, d := range directories {
+			if !yield(seen.Sight{Key: d.key(), ID: d.shortID(), Registered: d.registered(), HasDirectory: true}) {
+				return
+			}
 		}
 	}
-	t.registered = slices.DeleteFunc(t.registered, func(hash uint64) bool { return gone[hash] })
+	for _, u := range m.unpaired {
+		if !yield(seen.Sight{Key: seen.KeyOf(u.identity), Registered: len(u.names) > 0, HasDirectory: len(u.directories) > 0}) {
+			return
+		}
+	}
 }

@@ -195,8 +195,9 @@ func (r *reader) gather(ctx context.Context) (*facts, error) {
 		return nil, err
 	}
 	matched := r.now()
-	f.droppedAt = r.options.Memory.recall(r.table, f.match, matched, r.rules.grace)
-	f.candidates = r.rules.candidates(f.match, matched)
+	f.startedAt, f.matchedAt = r.started, matched
+	r.recall(f)
+	f.candidates, f.expired = r.rules.candidates(f)
 	if err := r.listCandidates(ctx, f); err != nil {
 		return nil, err
 	}
@@ -213,6 +214,15 @@ func (r *reader) gather(ctx context.Context) (*facts, error) {
 		f.timeline = r.rules.newTimeline(f.match, oldest, f.now)
 	}
 	return f, nil
+}
+
+func (r *reader) recall(f *facts) {
+	if r.options.Memory != nil {
+		f.memory = r.options.Memory.Recall(r.table, r.rules.canonicalRoot)
+	}
+	if f.memory != nil && r.rules.writesMarkers() {
+		f.marksDue = f.memory.MarksDue()
+	}
 }
 
 // listLater replaces the timeline by one that the filters do not narrow.

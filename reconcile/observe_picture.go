@@ -15,7 +15,7 @@ const mostQueryListings = 500
 // For an add it reads the whole table, since a partition outside the filters may own a directory inside.
 func (r *reader) formPicture(ctx context.Context, f *facts, forAdd bool) error {
 	whole, fresh := f.match, filtered(f.candidates, isNew)
-	narrowed := r.rules.filter.ByValue() || r.rules.filter.ByTime()
+	narrowed := r.rules.isNarrowed()
 	if forAdd = forAdd || narrowed && f.match.registered <= nearest; narrowed && forAdd {
 		unfiltered, err := partition.NewFilter(r.rules.schema, nil, "")
 		if err != nil {

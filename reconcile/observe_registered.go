@@ -40,7 +40,13 @@ func (r *reader) locateUnpaired(ctx context.Context, f *facts) error {
 		return err
 	}
 	for _, unpaired := range f.match.unpaired {
-		f.candidates = append(f.candidates, unpaired.candidates()...)
+		for _, d := range unpaired.candidates() {
+			if !d.registered() && r.rules.isExpired(d, f.now) {
+				f.expired = append(f.expired, d)
+			} else {
+				f.candidates = append(f.candidates, d)
+			}
+		}
 	}
 	return nil
 }
@@ -98,7 +104,7 @@ func (r *reader) listElsewhere(ctx context.Context, f *facts, away []registered)
 	for _, p := range away {
 		if at := f.registrations[p.name]; at.canonical != "" && at.err == nil {
 			d := r.rules.directoryAt(at.place(p.name))
-			d.modified = at.modified.UnixMicro()
+			d.setModified(at.modified)
 			f.elsewhere[p.name] = d
 			directories, locations = append(directories, d), append(locations, at.canonical)
 		}

@@ -164,7 +164,7 @@ func (r *reader) listAgain(ctx context.Context, steps []*step, l *look) error {
 	}
 	for i, d := range surrounded {
 		d.around = around[locations[i]]
-		d.modified = latest(d.modifiedAt(), times[locations[i]]).UnixMicro()
+		d.setModified(latest(d.modifiedAt(), times[locations[i]]))
 	}
 	l.listedAt = r.now()
 	return r.readContents(ctx, directories, nil)

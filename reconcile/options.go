@@ -84,8 +84,9 @@ type Options struct {
 	// Command gives the line that a message suggests for a subcommand on this table, or for a run if that is "".
 	// It quotes the args for a shell. Where it is nil, the line has only --table and the args.
 	Command func(subcommand string, args ...string) string
-	// Memory, if several runs share it, keeps a partition that someone dropped from coming back at once.
-	Memory *Memory
+	// Memory keeps a partition that someone dropped from coming back, and Intents a killed run from losing its record.
+	Memory  Memory
+	Intents Intents
 
 	// Stop, once closed, ends the run after the batch in flight. Cancelling the
 	// context ends it at once.

@@ -56,10 +56,12 @@ type ledger struct {
 	mu     sync.Mutex
 	order  []*outcome
 	byStep map[*step]*outcome
+	// intents may be nil.
+	intents Intents
 }
 
-func newLedger(steps []*step) *ledger {
-	l := &ledger{byStep: make(map[*step]*outcome, len(steps))}
+func newLedger(steps []*step, intents Intents) *ledger {
+	l := &ledger{byStep: make(map[*step]*outcome, len(steps)), intents: intents}
 	for _, s := range steps {
 		l.update(s, func(*outcome) {})
 	}
@@ -73,7 +75,19 @@ func (l *ledger) update(s *step, change func(*outcome)) {
 		l.byStep[s] = &outcome{step: s}
 		l.order = append(l.order, l.byStep[s])
 	}
-	change(l.byStep[s])
+	o := l.byStep[s]
+	made, inDoubt := o.made, o.inDoubt
+	change(o)
+	if l.intents != nil && (o.made != made || o.inDoubt != inDoubt) {
+		l.intents.Note(o.intent())
+	}
+}
+
+// sync comes between putting steps in doubt and sending them.
+func (l *ledger) sync() {
+	if l.intents != nil {
+		l.intents.Sync()
+	}
 }
 
 func (l *ledger) of(s *step) (current outcome) {

@@ -11,6 +11,8 @@ type plan struct {
 	declined []outcome
 	// fixes are, by name, the steps that Fix would propose.
 	fixes map[string]*step
+	// dropped are the directories whose drop nobody has been told of, with whether each was among the newest.
+	dropped map[*directory]bool
 }
 
 type stepKind string
@@ -113,7 +115,7 @@ func nextBatch(steps []*step, size int) []*step {
 
 // without is the plan with only the steps that are not refused.
 func (p *plan) without(isRefused func(*step) bool) *plan {
-	rest := &plan{findings: slices.Clone(p.findings), fixes: p.fixes}
+	rest := &plan{findings: slices.Clone(p.findings), fixes: p.fixes, dropped: p.dropped}
 	for _, s := range p.steps {
 		switch {
 		case !isRefused(s):

@@ -30,8 +30,9 @@ const (
 	ReasonNested       Reason = "nested"
 	ReasonStale        Reason = "stale"
 	ReasonGap          Reason = "gap"
-	// ReasonDropped is a directory whose partition someone has just dropped; it needs Options.Memory.
+	// ReasonDropped is a directory whose partition someone dropped; it needs Options.Memory.
 	ReasonDropped Reason = "dropped"
+	ReasonExpired Reason = "expired"
 	// ReasonNotAdded is a directory that is ready, but that this run may not register.
 	ReasonNotAdded      Reason = "not_added"
 	ReasonTakenBack     Reason = "taken_back"
@@ -178,9 +179,12 @@ var meanings = []Meaning{
 	{ReasonHeld, SeverityNote, StateHeld, true,
 		words{"Left %s directory on hold", "Left %s directories on hold"},
 		words{"%s directory is on hold", "%s directories are on hold"}},
-	{ReasonDropped, SeverityWait, StateWaiting, true,
+	{ReasonDropped, SeverityNote, StateDropped, true,
 		words{"Left %s partition that someone dropped", "Left %s partitions that someone dropped"},
-		words{"%s partition was dropped lately", "%s partitions were dropped lately"}},
+		words{"%s partition was dropped, and its files are still there", "%s partitions were dropped, and their files are still there"}},
+	{ReasonExpired, SeverityNote, "", true,
+		words{"Left %s directory that has expired", "Left %s directories that have expired"},
+		words{"%s directory is past the retention", "%s directories are past the retention"}},
 	{ReasonWriting, SeverityWait, StateWaiting, true,
 		words{"Waiting for the writer of %s directory", "Waiting for the writers of %s directories"},
 		words{"%s directory is being written", "%s directories are being written"}},

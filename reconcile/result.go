@@ -81,13 +81,19 @@ type Finding struct {
 	LastWrite time.Time `json:"last_write,omitzero"`
 	// Unsound says that queries fail or get wrong rows from the directory, or would if it were registered.
 	Unsound bool `json:"unsound,omitempty"`
+	// New says that no earlier run has told of this drop, and Problem that it needs a person.
+	New     bool `json:"new,omitempty"`
+	Problem bool `json:"problem,omitempty"`
 }
 
-// Meaning is that of its reason, which is only a note on some directories and holds others back.
+// Meaning is that of its reason, which is only a note on some directories and a problem on others.
 func (f Finding) Meaning() Meaning {
 	m := f.Reason.Meaning()
 	if f.Unsound {
 		m.Severity, m.State, m.FailsExpect = SeverityProblem, cmp.Or(m.State, StateUnsound), true
+	}
+	if f.Problem {
+		m.Severity, m.State = SeverityProblem, StateMissing
 	}
 	return m
 }

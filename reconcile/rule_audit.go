@@ -101,7 +101,7 @@ func (f *facts) locations() map[string]bool {
 // sample picks a few old and new partitions of a run with no filters.
 func (r *rules) sample(f *facts) (sample []registered) {
 	paired, picks := f.match.paired, sampleSize
-	if r.filter.ByValue() || r.filter.ByTime() {
+	if r.isNarrowed() {
 		return nil
 	}
 	if f.traits.DearLookups {

@@ -3,22 +3,29 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
-// candidates are the directories to list: the new ones, and the recent ones that may lack a marker.
-func (r *rules) candidates(m match, now time.Time) []*directory {
-	candidates := slices.Clone(m.unregistered)
-	for _, d := range m.paired {
-		if r.inMarkWindow(d, now) {
+// candidates are the directories to list: the new ones that have not expired, and the registered ones that may lack a marker.
+func (r *rules) candidates(f *facts) (candidates, expired []*directory) {
+	for _, d := range f.match.unregistered {
+		switch {
+		case d.underHold():
+		case r.isExpired(d, f.matchedAt):
+			expired = append(expired, d)
+		default:
 			candidates = append(candidates, d)
 		}
 	}
-	return slices.DeleteFunc(candidates, (*directory).underHold)
+	for _, d := range f.match.paired {
+		if !d.underHold() && (r.inMarkWindow(d, f.matchedAt) || len(f.marksDue) > 0 && f.marksDue[d.key()]) {
+			candidates = append(candidates, d)
+		}
+	}
+	return candidates, expired
 }
 
 // inMarkWindow reports whether a registered partition's directory is listed.

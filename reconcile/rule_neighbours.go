@@ -8,6 +8,12 @@ func (p *planner) hasPicture() bool {
 	return p.picture != nil
 }
 
+func (p *planner) hasWholePicture() bool {
+	has := p.picture != nil && p.picture.complete
+	p.wanted.wholePicture = p.wanted.wholePicture || !has
+	return has
+}
+
 // locate returns where a neighbour is registered, and asks for that if it is unknown.
 func (p *planner) locate(n *neighbour) registration {
 	at, located := p.registrations[n.name]

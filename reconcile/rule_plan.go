@@ -3,8 +3,6 @@ package reconcile
 import (
 	"slices"
 	"time"
-
-	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
 // wanted are the facts that could change a plan.
@@ -55,20 +53,23 @@ type planner struct {
 	obstacles map[string]verdict
 	// judgedByFiles are the directories whose files were to be read.
 	judgedByFiles []*directory
-	// respelt and valueShapes are worked out when first needed.
+	// These are worked out when first needed.
 	respelt     *bool
 	valueShapes map[int]valueShape
+	newestLeft  *newestLeft
+	trimmed     *trimmed
 }
 
 // decide makes the plan that the facts allow, and says which further facts could change it.
 func decide(r *rules, f *facts) (*plan, wanted) {
 	p := &planner{
-		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}},
+		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}, dropped: map[*directory]bool{}},
 		owners: newOwners(f.registrations, f.widest().unpairedNames()), obstacles: map[string]verdict{}, valueShapes: map[int]valueShape{},
 	}
 	p.note(r.propertyFindings()...)
 	p.note(r.unseenWriterFindings(f.openFilesUnknown)...)
 	p.note(f.tree.findings...)
+	p.noteExpired()
 	drops := p.judgeUnpaired()
 	p.plan.steps = append(p.judgeMarkers(p.judgeCandidates()), drops...)
 	p.audit()
@@ -115,16 +116,15 @@ func (p *planner) judgeNew(c *candidate) bool {
 		p.note(conflictFinding(d.path, d.name, why))
 		return false
 	}
-	if missed, dropped := p.droppedAt[hashOf(d.identity())]; dropped {
-		finding := d.finding(ReasonDropped, "someone dropped this partition, so it is left alone for --grace "+
-			duration.Format(p.rules.grace)+"; to keep it from coming back, remove the directory or create "+joinPath(d.location, holdFile))
-		finding.ReadyAt = roundUp(missed.Add(p.rules.grace))
-		p.note(finding)
+	if p.judgeDropped(d) {
 		return false
 	}
 	if v := p.rules.judgeTarget(add, d, p.now); v.fate != pending {
 		p.note(slices.Concat(p.remarks(d), v.findings)...)
 		p.wanted.laterPartitions = p.wanted.laterPartitions || p.rules.readyIfOvertaken(d, p.now)
+		return false
+	}
+	if p.judgeTrimmed(d) {
 		return false
 	}
 	if why := p.rules.withheldAdd(d); why != "" {

@@ -54,7 +54,7 @@ func (s *rows) all(yield func(Row) bool) {
 	for _, directories := range [][]*directory{s.match.paired, s.match.unregistered} {
 		for _, d := range directories {
 			// The row of a hold stands for all that is unregistered below it.
-			if (d.registered() || !d.underHold()) && !yield(s.ofDirectory(d)) {
+			if (d.registered() || !d.underHold() && !s.rules.isExpired(d, s.matchedAt)) && !yield(s.ofDirectory(d)) {
 				return
 			}
 		}

@@ -112,6 +112,9 @@ func (r *rules) unseenWriterFindings(cause error) []Finding {
 		"%v; a directory with no marker must therefore be quiet for --settle %s", cause, duration.Format(r.blindSettle))}}
 }
 
+// isNarrowed reports whether a filter may hide a part of the table.
+func (r *rules) isNarrowed() bool { return r.filter.ByValue() || r.filter.ByTime() }
+
 // writesMarkers reports whether partitions get a marker or else an unmarked finding.
 func (r *rules) writesMarkers() bool {
 	return r.sink.SuccessFile && r.sink.Marker != "" && !r.options.NoMarkers && len(r.badProperties) == 0

@@ -67,6 +67,7 @@ var systemClock = clock{time.Now, time.After}
 func (q request) carryOut(ctx context.Context) (Result, error) {
 	r := newReader(q)
 	report, err := q.plan(ctx, r)
+	report.rememberPlan()
 	// A plan whose drops are refused comes with that error, and still has its other steps.
 	if err == nil || len(report.plan.steps) > 0 {
 		q.options.emit(Event{Kind: EventPlanned, Count: len(report.plan.steps)})
@@ -76,6 +77,7 @@ func (q request) carryOut(ctx context.Context) (Result, error) {
 			err = cmp.Or(failure, err)
 		}
 	}
+	report.rememberOutcomes(q.clock.now())
 	result, failure := report.result(err)
 	if q.options.OnInspection != nil {
 		seen := result
@@ -117,7 +119,5 @@ func (q request) apply(ctx context.Context, r *reader, planned report) (report, 
 		})
 	}
 	err := a.apply(ctx)
-	outcomes := a.ledger.outcomes()
-	q.options.Memory.learn(planned.rules, outcomes, q.clock.now())
-	return planned.with(outcomes), err
+	return planned.with(a.ledger.outcomes()), err
 }

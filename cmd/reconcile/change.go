@@ -22,14 +22,14 @@ import (
 // change runs fix, apply or undo, keeps the journal, tells each job's hooks, and prints the report.
 func (a *app) change(ctx context.Context, config *settings.Config, command change.Command) error {
 	return a.withRecords(ctx, config, func(shared *connect.Shared, records records) error {
-		outcomes := command.Run(ctx, runner.Runner{Connect: shared.Open, Log: newLog(a.stderr, config.Process), Stop: a.stop})
+		outcomes := command.Run(ctx, a.newRunner(config, shared.Open, newLog(a.stderr, config.Process)))
 		var jobs []string
 		for _, job := range config.Jobs {
 			own := slices.DeleteFunc(slices.Clone(outcomes), func(o runner.Outcome) bool { return o.Job != job.Name })
 			records.Tell(job, own, command.Record(own))
 			jobs = append(jobs, job.Name)
 		}
-		records.Write(command.Record(outcomes), jobs...)
+		records.Write(command.Record(outcomes), outcomes, jobs...)
 		if err := a.printChanges(config, command, outcomes); err != nil {
 			return fmt.Errorf("cannot write the report: %w", err)
 		}

@@ -27,7 +27,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 	bindRun(cmd, settings.ForDoctor, func(config *settings.Config, _ []string) error {
 		ctx, cancel := stop.Context(cmd.Context(), a.stop)
 		defer cancel()
-		findings, err := doctor.Examine(ctx, runner.Runner{Connect: connect.Open, Log: newLog(a.stderr, config.Process)}, config.Jobs)
+		findings, err := doctor.Examine(ctx, a.newRunner(config, connect.Open, newLog(a.stderr, config.Process)), config.Jobs)
 		switch {
 		case ctx.Err() != nil:
 			return errors.New("interrupted before there was a diagnosis")

@@ -14,6 +14,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/report"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
 )
@@ -42,13 +43,16 @@ func (a *app) runOnce(ctx context.Context, config *settings.Config) error {
 	})
 }
 
+func (a *app) newRunner(config *settings.Config, open func(settings.Connection) (connect.Servers, error), log *slog.Logger) runner.Runner {
+	memory := state.Open(config.StateDir, func() *slog.Logger { return log })
+	return runner.Runner{Connect: open, Log: log, Stop: a.stop, State: memory, ReportDir: config.ReportDir}
+}
+
 func (a *app) runJobs(ctx context.Context, config *settings.Config, shared *connect.Shared, records records) []runner.JobResult {
 	progress := report.StartProgress(a.stderr, a.stderr.style, !config.Quiet, a.stop)
 	defer progress.Close()
-	r := &runner.Runner{
-		Connect: shared.Open, Log: newLog(progress, config.Process), Stop: a.stop,
-		OnTargets: progress.AddTables, OnEvent: progress.Event, OnOutcome: progress.Finish,
-	}
+	r := a.newRunner(config, shared.Open, newLog(progress, config.Process))
+	r.OnTargets, r.OnEvent, r.OnOutcome = progress.AddTables, progress.Event, progress.Finish
 	if config.Output == settings.FormatSQL {
 		r.Work = runner.PlanForSQL
 	}
@@ -73,7 +77,7 @@ func (a *app) finishRun(config *settings.Config, results []runner.JobResult, rec
 		outcomes = append(outcomes, result.Outcomes...)
 		jobs = append(jobs, result.Job)
 	}
-	records.Write(record.Changes(outcomes), jobs...)
+	records.Write(record.Changes(outcomes), outcomes, jobs...)
 	code := runner.ExitCode(outcomes, config.Check)
 	if config.MetricsFile != "" {
 		if err := metrics.UpdateFile(config.MetricsFile, config.JobNames, results); err != nil {

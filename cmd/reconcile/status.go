@@ -37,7 +37,7 @@ func newStatusCommand(a *app) *cobra.Command {
 			return usageError(err)
 		}
 		log := newLog(a.stderr, config.Process)
-		pictures := status.Take(cmd.Context(), runner.Runner{Connect: connect.Open, Log: log, Stop: a.stop},
+		pictures := status.Take(cmd.Context(), a.newRunner(config, connect.Open, log),
 			status.Request{Jobs: config.Jobs, Days: config.Days, Partition: config.Partition, ReportDir: config.ReportDir, Now: time.Now()})
 		if pictures.JournalError != nil {
 			log.Warn("repairs are not shown", "error", pictures.JournalError)

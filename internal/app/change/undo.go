@@ -31,6 +31,8 @@ type Undo struct {
 type changedTable struct {
 	name string
 	job  settings.Job
+	// root is the --root of that job, by which its memory is kept.
+	root string
 	*history
 }
 
@@ -58,7 +60,7 @@ func NewUndo(reports []saved.Report, config *settings.Config, globs []string) (*
 				if tables[key] == nil {
 					tables[key] = &changedTable{name: table.Table, history: newHistory()}
 				}
-				tables[key].job = job
+				tables[key].job, tables[key].root = job, strings.Join(table.Settings["root"].Values, "")
 				tables[key].take(table.Result)
 			}
 		}
@@ -94,6 +96,7 @@ func (u *Undo) Run(ctx context.Context, r runner.Runner) []runner.Outcome {
 func (t *changedTable) undo(hold bool) work {
 	return func(ctx context.Context, servers connect.Servers, options reconcile.Options) (reconcile.Result, error) {
 		edits := t.edits()
+		options.Root = t.root
 		if err := t.prepareDrops(ctx, servers.Catalog, edits, hold); err != nil {
 			return runner.NewResult(t.name), err
 		}

@@ -2,7 +2,6 @@ package change
 
 import (
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,9 +10,6 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
-
-// plainLocation is safe to paste into a shell and `hdfs dfs`, which expands globs.
-var plainLocation = regexp.MustCompile(`^[\w/:.=@+-]+$`)
 
 // Text describes each table, and says how to keep the partitions from coming back.
 func (u *Undo) Text(out io.Writer, style terminal.Style, outcomes []runner.Outcome) error {
@@ -45,8 +41,9 @@ func (u *Undo) close(page *terminal.Page, outcomes []runner.Outcome) {
 	default:
 		page.Paragraph(0, "No partition was added, so there is nothing to undo.")
 	}
-	if i := slices.IndexFunc(outcomes, func(o runner.Outcome) bool { return len(o.Dropped) > 0 }); i >= 0 && !u.hold {
-		adviseHold(page, outcomes[i].Dropped[0].Location)
+	if slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return len(o.Dropped) > 0 }) && !u.hold {
+		page.Paragraph(0, "Runs that share this state directory, or that saw those partitions registered, leave them out. "+
+			"To keep them out on every machine, undo with --hold.")
 	}
 }
 
@@ -95,15 +92,4 @@ func sumUp(outcomes []runner.Outcome, dryRun bool) string {
 		return "Would " + text
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
-}
-
-func adviseHold(page *terminal.Page, location string) {
-	page.Paragraph(0, "The next run will register the directories again. To prevent that, undo with --hold, "+
-		"narrow its job with --since or --where, set the table property reconcile.enabled=false, "+
-		"or put a hold in each directory or in one above them:")
-	directory := "DIRECTORY"
-	if plainLocation.MatchString(location) {
-		directory = location
-	}
-	page.Text(2, terminal.Bold, "hdfs dfs -touchz "+directory+"/_NO_RECONCILE")
 }

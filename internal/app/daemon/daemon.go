@@ -18,9 +18,9 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/metrics"
 	"github.com/hivereconcile/hive-reconcile/internal/app/record"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/app/status"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
-	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 // Options are what a daemon needs from its process.
@@ -30,6 +30,8 @@ type Options struct {
 	Load    func() (*settings.Config, error)
 	Connect func(settings.Connection) (connect.Servers, error)
 	NewLog  func(settings.Process) *slog.Logger
+	// OpenState is state.Open, or nil for a daemon with no memory.
+	OpenState func(string, func() *slog.Logger) *state.Dir
 	// Stop, once closed, lets the batches in flight finish and ends the daemon.
 	Stop   <-chan struct{}
 	Reload <-chan os.Signal
@@ -53,18 +55,19 @@ type daemon struct {
 	// jobs belongs to the goroutine of Run.
 	jobs map[string]*job
 
-	current                atomic.Pointer[state]
+	current                atomic.Pointer[loaded]
 	ready, reloadFailed    atomic.Bool
 	added, marked, dropped atomic.Int64
 }
 
-// state is what a reload replaces.
-type state struct {
+// loaded is what a reload replaces.
+type loaded struct {
 	*settings.Config
-	log *slog.Logger
+	log    *slog.Logger
+	memory *state.Dir
 }
 
-func (s *state) jobNames() (names []string) {
+func (s *loaded) jobNames() (names []string) {
 	for _, j := range s.Jobs {
 		names = append(names, j.Name)
 	}
@@ -76,7 +79,7 @@ func newDaemon(config *settings.Config, options Options) *daemon {
 		Options: options, cron: cron.New(cron.WithLogger(cron.DiscardLogger)), gate: newGate(),
 		unsaved: make(chan struct{}, 1), jobs: map[string]*job{},
 	}
-	d.current.Store(&state{config, d.NewLog(config.Process)})
+	d.adopt(config)
 	d.keeper = record.New(d.log, &d.metrics)
 	if config.Listen != "" {
 		d.board = status.NewBoard()
@@ -108,6 +111,17 @@ func Run(ctx context.Context, config *settings.Config, options Options) error {
 	d.runUntilStopped(ctx)
 	d.shutDown(ctx)
 	return nil
+}
+
+// adopt keeps the memory if its directory is the same, since that may be kept in this process alone.
+func (d *daemon) adopt(config *settings.Config) {
+	next := &loaded{Config: config, log: d.NewLog(config.Process)}
+	if old := d.current.Load(); old != nil && old.StateDir == config.StateDir {
+		next.memory = old.memory
+	} else if d.OpenState != nil {
+		next.memory = d.OpenState(config.StateDir, d.log)
+	}
+	d.current.Store(next)
 }
 
 func (d *daemon) log() *slog.Logger { return d.current.Load().log }
@@ -149,10 +163,7 @@ func (d *daemon) schedule(ctx context.Context, config *settings.Config) {
 			continue
 		}
 		alive, retire := stop.Context(ctx, d.Stop)
-		j := &job{retire: retire, retired: alive.Done(), memory: new(reconcile.Memory)}
-		if before := old[wanted.Name]; before != nil {
-			j.memory = before.memory
-		}
+		j := &job{retire: retire, retired: alive.Done()}
 		j.settings.Store(&wanted)
 		d.addEntry(ctx, j)
 		d.jobs[wanted.Name] = j
@@ -187,7 +198,7 @@ func (d *daemon) reload(ctx context.Context) {
 		d.log().Warn("listen changes only with a restart", "listen", old.Listen)
 		config.Listen = old.Listen
 	}
-	d.current.Store(&state{config, d.NewLog(config.Process)})
+	d.adopt(config)
 	d.schedule(ctx, config)
 	d.log().Info("settings reloaded", "jobs", len(config.Jobs))
 }

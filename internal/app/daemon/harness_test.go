@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/test/runnertest"
 )
 
@@ -36,7 +37,7 @@ func start(t *testing.T, servers *runnertest.Servers, yaml string, changes ...fu
 	h.write(yaml)
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	loader := settings.Bind(flags, settings.ForDaemon)
-	if err := flags.Parse([]string{"--config", h.file, "--metrics-file", h.metrics}); err != nil {
+	if err := flags.Parse([]string{"--config", h.file, "--metrics-file", h.metrics, "--state-dir", filepath.Join(dir, "state")}); err != nil {
 		t.Fatal(err)
 	}
 	config, err := loader.Load()
@@ -49,7 +50,7 @@ func start(t *testing.T, servers *runnertest.Servers, yaml string, changes ...fu
 	stop, ended := make(chan struct{}), make(chan error)
 	go func() {
 		ended <- Run(context.Background(), config, Options{
-			Load: loader.Load, Connect: servers.Connect, Stop: stop, Reload: h.reloads,
+			Load: loader.Load, Connect: servers.Connect, Stop: stop, Reload: h.reloads, OpenState: state.Open,
 			NewLog: func(p settings.Process) *slog.Logger {
 				return slog.New(slog.NewTextHandler(h, &slog.HandlerOptions{Level: p.LogLevel}))
 			},

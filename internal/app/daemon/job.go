@@ -12,7 +12,6 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/record"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
-	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 // recordWithin is how long a table's outcome waits for the rest of its turn, to share a report with it.
@@ -26,8 +25,6 @@ type job struct {
 	retired  <-chan struct{}
 	settings atomic.Pointer[settings.Job]
 	nextTurn atomic.Pointer[time.Time]
-	// memory is what its runs saw registered. It passes to the job that a reload makes of this one.
-	memory *reconcile.Memory
 
 	mu sync.Mutex
 	// unrecorded are the outcomes that the journal and the hooks have yet to get.

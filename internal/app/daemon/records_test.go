@@ -143,18 +143,26 @@ func TestAHookThatHangsDelaysNoTurnAndIsCounted(t *testing.T) {
 	})
 }
 
-func TestAJournalThatGoesAwayStopsNoRepair(t *testing.T) {
+func TestAJournalThatFailsStopsNoRepairAndGetsTheReportLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
 		h := start(t, runnertest.New("db.a"), everyMinute+"report-dir: "+dir)
 		h.reload(everyMinute + "report-dir: " + h.file)
 		h.wantLog("reload failed")
+		// A file in its place stands for a full disk.
+		if err := errors.Join(os.Remove(dir), os.WriteFile(dir, nil, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		pass(2 * time.Minute)
+		h.wantPartitions("db.a", 1)
+		h.wantLog("report not kept")
 		if err := os.Remove(dir); err != nil {
 			t.Fatal(err)
 		}
-		pass(time.Minute)
-		h.wantPartitions("db.a", 1)
-		h.wantLog("report not kept")
+		pass(2 * time.Minute)
+		if reports, err := os.ReadDir(dir); len(reports) != 1 {
+			t.Errorf("the journal has %d reports (%v)", len(reports), err)
+		}
 		h.wantMetric(`reconcile_undelivered_reports_total{reconcile_job="default",to="report-dir"} 1`, true)
 	})
 }

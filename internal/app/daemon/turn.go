@@ -53,7 +53,6 @@ func (d *daemon) takeTurn(ctx context.Context, j *job) {
 // settingsOf gives the settings of one run of a job.
 func (d *daemon) settingsOf(j *job) settings.Job {
 	current := *j.settings.Load()
-	current.Options.Memory = j.memory
 	if d.board != nil {
 		current.Options.OnInspection = func(table reconcile.Inspection) { d.board.Observe(current, table) }
 	}
@@ -67,7 +66,8 @@ func (d *daemon) survivePanic(job string) {
 }
 
 func (d *daemon) newRunner(j *job) *runner.Runner {
-	return &runner.Runner{Connect: d.Connect, Log: d.log(), Stop: j.retired}
+	current := d.current.Load()
+	return &runner.Runner{Connect: d.Connect, Log: current.log, Stop: j.retired, State: current.memory, ReportDir: current.ReportDir}
 }
 
 func (d *daemon) endRun(j *job) {

@@ -197,7 +197,7 @@ func TestHealthFailsOnlyWhileTurnsComeAndNoRunEnds(t *testing.T) {
 	})
 }
 
-func TestAPartitionThatSomeoneDroppedIsLeftAloneForTheGraceAcrossAReload(t *testing.T) {
+func TestAPartitionThatSomeoneDroppedStaysDroppedAndIsLoggedOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		servers := runnertest.New("db.a")
 		h := start(t, servers, everyMinute)
@@ -210,7 +210,10 @@ func TestAPartitionThatSomeoneDroppedIsLeftAloneForTheGraceAcrossAReload(t *test
 		pass(9 * time.Minute)
 		h.wantPartitions("db.a", 0)
 		h.wantMetric(`reconcile_findings{reason="dropped",reconcile_job="default",table="db.a"} 1`, true)
-		pass(3 * time.Minute)
-		h.wantPartitions("db.a", 1)
+		pass(2 * time.Hour)
+		h.wantPartitions("db.a", 0)
+		if warnings := strings.Count(h.logged(), "level=WARN msg=finding"); warnings != 1 {
+			t.Errorf("%d warnings:\n%s", warnings, h.logged())
+		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/report"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
 )
 
@@ -22,8 +23,15 @@ type Report struct {
 	SiteFiles []string  `json:"site_files"`
 	Servers   []server  `json:"servers"`
 	// SetUp is what is wrong before any table can be asked for.
-	SetUp  []Diagnosis `json:"diagnoses"`
-	Tables []Table     `json:"tables"`
+	Memory *memoryCheck `json:"memory,omitempty"`
+	SetUp  []Diagnosis  `json:"diagnoses"`
+	Tables []Table      `json:"tables"`
+}
+
+// memoryCheck is where memory is kept, and why a run could not write there.
+type memoryCheck struct {
+	Directory string `json:"directory"`
+	Error     string `json:"error"`
 }
 
 type setting struct {
@@ -51,6 +59,7 @@ type Diagnosis struct {
 // Examine checks the set-up of each job, and at its tables if it has any. The error is a bad setting.
 func Examine(ctx context.Context, run runner.Runner, jobs []settings.Job) (*Report, error) {
 	r := &Report{Version: report.Version, Settings: settingsOf(jobs), SiteFiles: []string{}, Servers: []server{}, SetUp: []Diagnosis{}, Tables: []Table{}}
+	r.examineMemory(run.State)
 	var usable []bool
 	for i, job := range jobs {
 		// Jobs with one connection share one probe.
@@ -75,6 +84,18 @@ func Examine(ctx context.Context, run runner.Runner, jobs []settings.Job) (*Repo
 	}
 	r.countProblems()
 	return r, nil
+}
+
+func (r *Report) examineMemory(dir *state.Dir) {
+	if dir == nil {
+		return
+	}
+	r.Memory = &memoryCheck{Directory: dir.Path()}
+	if err := dir.Check(); err != nil {
+		r.Memory.Error = err.Error()
+		r.diagnoseSetUp(Diagnosis{Check: "no_memory", Detail: "Runs keep no memory, so a partition that someone drops comes back: " + err.Error() + ".",
+			Fix: "Give --state-dir a directory that this user may write to."})
+	}
 }
 
 // examineSetUp reports whether tables can be read.

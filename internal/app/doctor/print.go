@@ -18,6 +18,7 @@ func (r *Report) JSON(out io.Writer) error { return terminal.PrintJSON(out, r) }
 func (r *Report) Text(out io.Writer, style terminal.Style) error {
 	page := &terminal.Page{Style: style}
 	r.writeSetUp(page)
+	r.writeMemory(page)
 	if len(r.Servers) > 0 {
 		page.Break()
 		page.Text(0, terminal.Bold, "Servers")
@@ -51,6 +52,19 @@ func (r *Report) Text(out io.Writer, style terminal.Style) error {
 		page.Text(0, terminal.Green, "Found nothing wrong.")
 	}
 	return page.Print(out)
+}
+
+func (r *Report) writeMemory(page *terminal.Page) {
+	if r.Memory == nil {
+		return
+	}
+	page.Break()
+	page.Text(0, terminal.Bold, "Memory")
+	if r.Memory.Error == "" {
+		verdict(page, terminal.Green, "ok", r.Memory.Directory)
+	} else {
+		verdict(page, terminal.Yellow, "none", r.Memory.Error)
+	}
 }
 
 func writeSettings(page *terminal.Page, all []setting) {

@@ -38,14 +38,17 @@ type Journal struct {
 // Open makes the directory if need be, and proves that it can be written.
 // Reports are kept for keep, or for ever if that is 0.
 func Open(dir string, keep time.Duration) (*Journal, error) {
-	err := os.MkdirAll(dir, 0o755)
+	full, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o755)
+	}
 	if err == nil {
 		err = tryWriting(dir)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("--report-dir %s cannot be written: %w; name a directory that this user may write to", dir, withoutPath(err))
 	}
-	return &Journal{dir: dir, keep: keep}, nil
+	return &Journal{dir: full, keep: keep}, nil
 }
 
 func tryWriting(dir string) error {
@@ -80,8 +83,8 @@ func endedAt(entry fs.DirEntry) (ended time.Time, isReport bool) {
 	return ended, err == nil
 }
 
-// Write adds a report, so that a reader sees all of it or none.
-func (j *Journal) Write(report any) error {
+// Write adds a report, so that a reader sees all of it or none. It tells each of the listeners the file's path first.
+func (j *Journal) Write(report any, listeners ...func(path string)) error {
 	var content bytes.Buffer
 	if err := terminal.PrintJSON(&content, report); err != nil {
 		return err
@@ -90,7 +93,14 @@ func (j *Journal) Write(report any) error {
 	j.prune(now) // first, since it may free the space
 	// The name has the content's checksum, so it is never that of another report.
 	path := filepath.Join(j.dir, fileName(now, content.Bytes()))
-	if err := renameio.WriteFile(path, content.Bytes(), 0o644, renameio.WithTempDir(j.dir)); err != nil {
+	for _, listen := range listeners {
+		listen(path)
+	}
+	err := os.MkdirAll(j.dir, 0o755) // someone may have cleared it away
+	if err == nil {
+		err = renameio.WriteFile(path, content.Bytes(), 0o644, renameio.WithTempDir(j.dir))
+	}
+	if err != nil {
 		return fmt.Errorf("cannot keep the report in %s: %w", j.dir, withoutPath(err))
 	}
 	return nil

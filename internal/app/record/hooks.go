@@ -2,15 +2,18 @@ package record
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/notify"
 	"github.com/hivereconcile/hive-reconcile/internal/app/report"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -39,16 +42,37 @@ func checkHooks(job settings.Job) error {
 
 // Tell hands one run of a job to its hooks. It does not wait for them.
 func (k *Keeper) Tell(job settings.Job, outcomes []runner.Outcome, changes Report) {
-	if changes.Changed() {
-		k.send(job, onChange, "change", changes.Summary(), changes)
+	for _, earlier := range recoveredFor(outcomes, state.Hooks) {
+		one := []runner.Outcome{earlier}
+		k.tellChanges(job, one, report.NewDocument(one, false))
 	}
+	k.tellChanges(job, outcomes, changes)
 	started, ended := k.track(job, outcomes)
 	if len(started) > 0 {
-		k.send(job, onFailure, "failure", report.FailureSummary(started), report.NewDocument(started, false))
+		k.send(job, onFailure, "failure", report.FailureSummary(started), report.NewDocument(started, false), func(error) {})
 	}
 	if len(ended) > 0 {
-		k.send(job, onFailure, "recovery", report.RecoverySummary(ended), report.NewDocument(ended, false))
+		k.send(job, onFailure, "recovery", report.RecoverySummary(ended), report.NewDocument(ended, false), func(error) {})
 	}
+}
+
+// tellChanges leaves to the next run a report that the end of the process keeps from some target.
+func (k *Keeper) tellChanges(job settings.Job, outcomes []runner.Outcome, changes Report) {
+	owed, targets := receiptsOf(outcomes, state.Hooks), len(hooksOf(job)[onChange])
+	if !changes.Changed() || targets == 0 {
+		owed.close(true)
+		return
+	}
+	var ended atomic.Int64
+	var cutShort atomic.Bool
+	k.send(job, onChange, "change", changes.Summary(), changes, func(err error) {
+		if errors.Is(err, notify.ErrEnding) {
+			cutShort.Store(true)
+		}
+		if ended.Add(1) == int64(targets) {
+			owed.close(!cutShort.Load())
+		}
+	})
 }
 
 // track picks the outcomes with which a table's failure starts or ends.
@@ -96,10 +120,12 @@ func (k *Keeper) Gone(job settings.Job, selection runner.Selection) (outcomes []
 	return outcomes
 }
 
-func (k *Keeper) send(job settings.Job, hook, event, text string, document any) {
+// send calls ended once for each target.
+func (k *Keeper) send(job settings.Job, hook, event, text string, document any, ended func(error)) {
 	for i, target := range hooksOf(job)[hook] {
 		// A target goes by its place in the list, since its name can be a secret.
 		done := func(err error) {
+			defer ended(err)
 			if err == nil {
 				return
 			}

@@ -46,6 +46,10 @@ type Keeper struct {
 	// lostReport says that the journal lacks one.
 	lostReport atomic.Bool
 
+	// writing keeps reports in order. unwritten are those that the journal has yet to take.
+	writing   sync.Mutex
+	unwritten []entry
+
 	mu sync.Mutex
 	// failing has, by job, the tables whose failure has been told.
 	failing map[string]map[string]bool
@@ -86,7 +90,7 @@ func (k *Keeper) Configure(config *settings.Config) error {
 // Keep records one run of a job, and tells its hooks.
 func (k *Keeper) Keep(job settings.Job, outcomes []runner.Outcome) {
 	changes := Changes(outcomes)
-	k.Write(changes, job.Name)
+	k.Write(changes, outcomes, job.Name)
 	k.Tell(job, outcomes, changes)
 }
 
@@ -96,26 +100,12 @@ func Changes(outcomes []runner.Outcome) report.Document {
 	return report.NewDocument(slices.DeleteFunc(slices.Clone(outcomes), unchanged), false)
 }
 
-// Write keeps a report of any number of jobs in the journal, if it has a change.
-func (k *Keeper) Write(changes Report, jobs ...string) {
-	opened := k.journal.Load()
-	if opened == nil || !changes.Changed() {
-		return
-	}
-	if err := opened.Write(changes); err != nil {
-		k.lostReport.Store(true)
-		k.log().Error("report not kept", "error", err.Error())
-		for _, job := range jobs {
-			k.metrics.Undelivered(job, toJournal, 1)
-		}
-	}
-}
-
-// LostReport reports whether the journal failed to keep one.
+// LostReport reports, after Close, whether the journal failed to keep one.
 func (k *Keeper) LostReport() bool { return k.lostReport.Load() }
 
 // Close waits for the hooks: only briefly once stopped is closed, and no longer once ctx ends.
 func (k *Keeper) Close(ctx context.Context, stopped <-chan struct{}) {
+	k.closeJournal()
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	stopping, release := stop.Context(ctx, stopped)

@@ -33,6 +33,8 @@ type Table struct {
 	Job string `json:"job,omitempty"`
 	// DryRun is set for a dry job among jobs that are not.
 	DryRun bool `json:"dry_run,omitempty"`
+	// Recovered says that the changes are those of an earlier run, which did not get to report them.
+	Recovered bool `json:"recovered,omitempty"`
 	// Settings are the rules under which the table was judged, for `apply`.
 	Settings settings.RuleSettings `json:"settings,omitempty"`
 	Requests runner.Requests       `json:"requests,omitzero"`
@@ -42,7 +44,9 @@ type Table struct {
 func NewDocument(outcomes []runner.Outcome, dryRun bool) Document {
 	document := Document{Version: Version, DryRun: dryRun, Tables: make([]Table, len(outcomes))}
 	for i, o := range outcomes {
-		document.Tables[i] = Table{Result: o.Result, Job: jobName(o), DryRun: o.DryRun && !dryRun, Settings: o.Settings, Requests: o.Requests}
+		document.Tables[i] = Table{
+			Result: o.Result, Job: jobName(o), DryRun: o.DryRun && !dryRun, Recovered: o.IsRecovered, Settings: o.Settings, Requests: o.Requests,
+		}
 	}
 	document.Started, document.Ended = Span(outcomes)
 	return document

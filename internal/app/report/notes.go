@@ -66,12 +66,14 @@ func trouble(o runner.Outcome) string {
 	}
 }
 
-// Noteworthy reports whether something changed or failed, which --quiet lets through.
+// Noteworthy reports whether something changed, failed or is told for the first time, which --quiet lets through.
 func Noteworthy(outcomes []runner.Outcome) bool {
 	return slices.ContainsFunc(outcomes, noteworthy)
 }
 
-func noteworthy(o runner.Outcome) bool { return touched(o) || o.Troubled() }
+func noteworthy(o runner.Outcome) bool {
+	return touched(o) || o.Troubled() || slices.ContainsFunc(o.Findings, func(f reconcile.Finding) bool { return f.New })
+}
 
 func gather(outcomes []runner.Outcome, level slog.Level, say func(runner.Outcome) string) []Note {
 	var notes []Note

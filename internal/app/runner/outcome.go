@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -54,6 +55,11 @@ type Outcome struct {
 	Requests Requests
 	// Started is when the job's run began, and Ended when this table's ended.
 	Started, Ended time.Time
+	// Receipts are to be closed once the journal, and the hooks, have the changes.
+	Receipts map[state.Recipient]*state.Receipt
+	// Recovered are the outcomes of earlier runs, each of which IsRecovered.
+	Recovered   []Recovered
+	IsRecovered bool
 }
 
 // Requests counts a table's requests to the services that charge for each.

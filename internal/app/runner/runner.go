@@ -14,6 +14,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/stop"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -26,6 +27,9 @@ type Runner struct {
 	Connect func(settings.Connection) (connect.Servers, error)
 	// Work is what to do to each table; nil is reconcile.Run. The options carry Stop and the audit trail.
 	Work func(ctx context.Context, servers connect.Servers, table string, options reconcile.Options) (reconcile.Result, error)
+	// State is nil for a runner with no memory. ReportDir is the journal that its outcomes go to.
+	State     *state.Dir
+	ReportDir string
 	// Log gets a line for every change.
 	Log *slog.Logger
 	// Stop, once closed, lets the batches in flight finish and starts no more.

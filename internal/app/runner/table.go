@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
 	"github.com/hivereconcile/hive-reconcile/internal/client/requests"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
@@ -25,6 +26,8 @@ type tableRun struct {
 	target Target
 	// report tells what has been done so far, for a run that panics or hangs. It is nil before the first step.
 	report atomic.Pointer[func() reconcile.Result]
+	// steps is nil unless they are noted.
+	steps atomic.Pointer[state.Log]
 }
 
 // table runs one table within its time limit. Its work has ceased once the channel is closed.
@@ -44,6 +47,7 @@ func (run *jobRun) table(ctx context.Context, target Target) (Outcome, <-chan st
 		done <- outcome
 	}()
 	outcome := t.await(ctx, done)
+	t.handOver(&outcome, ended)
 	outcome.Duration = time.Since(started)
 	outcome.Requests = Requests{S3: int(counter.S3.Load()), Glue: int(counter.Glue.Load())}
 	return outcome, ended
@@ -79,6 +83,7 @@ func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
 	options.OnApply = func(soFar func() reconcile.Result) { t.report.Store(&soFar) }
 	// A suggested command repeats the job's settings, and so its safeguards.
 	options.Command = commandFor(t.job, target)
+	memory := t.remember(&options)
 	work := t.Work
 	if work == nil {
 		work = repair
@@ -89,6 +94,7 @@ func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
 	if !outcome.skip(ctx, t.servers.Catalog, err) && err != nil {
 		outcome.fail(t.explain(ctx, result, err))
 	}
+	outcome.Recovered = t.recoverEarlier(ctx, memory, outcome.Location)
 	return outcome
 }
 

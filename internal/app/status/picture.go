@@ -135,8 +135,8 @@ func (p *picture) hasOtherProblem() bool {
 
 // isOnlyFilling reports a live table whose one flaw is that its latest cell is still being written.
 func (p *picture) isOnlyFilling() bool {
-	first := slices.IndexFunc(p.Cells, func(c cell) bool { return c.State != registered })
-	return p.State == waiting && len(p.Problems) == p.Counts[waiting] && first >= 0 && first == len(p.Cells)-1 &&
+	first := slices.IndexFunc(p.Cells, func(c cell) bool { return c.State != registered && c.State != dropped })
+	return p.State == waiting && len(p.Problems) == p.Counts[waiting]+p.Counts[dropped] && first >= 0 && first == len(p.Cells)-1 &&
 		p.Cells[first].Partitions >= p.Counts[waiting] && p.about.silence == 0
 }
 
@@ -151,7 +151,7 @@ func (p *picture) rank() int {
 		return int(stateCount)
 	case p.hasOtherProblem():
 		return int(max(p.State, gap))
-	case p.isOnlyFilling():
+	case p.isOnlyFilling(), p.State == dropped:
 		return int(registered)
 	}
 	return int(p.State)

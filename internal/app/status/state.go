@@ -14,6 +14,7 @@ const (
 	// nothing is a cell outside the table's span, or a table with no partitions.
 	nothing state = iota
 	registered
+	dropped
 	unchecked
 	unmarked
 	waiting
@@ -42,6 +43,9 @@ type appearance struct {
 var appearances = [stateCount]appearance{
 	nothing:    {name: "", symbol: " "},
 	registered: {name: "registered", symbol: "#", colour: terminal.Green},
+	dropped: {"dropped", "d", terminal.Dim,
+		"partition was dropped, so no query sees its files, and no run brings it back",
+		"partitions were dropped, so no query sees their files, and no run brings them back", true},
 	unchecked: {"unchecked", "?", terminal.Cyan,
 		"partition is registered at a location that could not be checked",
 		"partitions are registered at locations that could not be checked", true},

@@ -1,0 +1,71 @@
+package state
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
+)
+
+// intentsAge is how long a run's steps wait for a run with the same journal or hooks.
+const intentsAge = 30 * duration.Day
+
+// Only files with the names that we give are ever removed.
+var (
+	recordName  = regexp.MustCompile(`^([0-9a-f]{16})\.(?:seen|seen\.damaged|\w{8}\.large)$`)
+	intentsName = regexp.MustCompile(`^\w{26}\.intents$`)
+	// halfWritten is what a killed process leaves of a file that it was replacing.
+	halfWritten = regexp.MustCompile(`^\.[0-9a-f]{16}\.(?:seen|\w{8}\.large)\d+$`)
+)
+
+// pruneDaily removes what is too old. The time of one file tells all processes when that was last done.
+func (d *Dir) pruneDaily() {
+	d.mu.Lock()
+	due := time.Since(d.pruned) >= time.Hour
+	if due {
+		d.pruned = time.Now()
+	}
+	d.mu.Unlock()
+	tables := filepath.Join(d.path, "tables")
+	stamp := filepath.Join(tables, ".pruned")
+	if !due || !isOlder(stamp, duration.Day) || os.WriteFile(stamp, []byte("\n"), fileMode) != nil {
+		return
+	}
+	entries, _ := os.ReadDir(tables) // what is not removed today goes tomorrow
+	for _, entry := range entries {
+		if entry.IsDir() {
+			pruneTable(filepath.Join(tables, entry.Name()))
+		}
+	}
+}
+
+func pruneTable(directory string) {
+	entries, _ := os.ReadDir(directory)
+	left := len(entries)
+	for _, entry := range entries {
+		name := entry.Name()
+		path := filepath.Join(directory, name)
+		old := intentsName.MatchString(name) && isOlder(path, intentsAge) || halfWritten.MatchString(name) && isOlder(path, duration.Day)
+		if match := recordName.FindStringSubmatch(name); match != nil {
+			// A large part lives as long as its small one, which each run writes.
+			inUse := strings.HasSuffix(name, largeSuffix) && !isOlder(filepath.Join(directory, match[1]+smallSuffix), seen.MaxAge)
+			old = !inUse && isOlder(path, seen.MaxAge)
+		}
+		if old && os.Remove(path) == nil {
+			left--
+		}
+	}
+	if lock := filepath.Join(directory, lockName); left == 1 && isOlder(lock, seen.MaxAge) && os.Remove(lock) == nil {
+		_ = os.Remove(directory)
+	}
+}
+
+// isOlder is true of a file that does not exist.
+func isOlder(path string, age time.Duration) bool {
+	info, err := os.Stat(path)
+	return os.IsNotExist(err) || err == nil && time.Since(info.ModTime()) > age
+}

@@ -1,0 +1,63 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	lockName = "lock"
+	// A lock is held for the time of a few writes, so one that lasts longer belongs to a process that is stopped.
+	lockPatience, lockRetry = 10 * time.Second, 5 * time.Millisecond
+)
+
+// Table is one table's part of the directory, for one run.
+type Table struct {
+	dir      *Dir
+	path     string
+	readOnly bool
+	// unusable is why its directory cannot be written.
+	unusable error
+	// large is the large part as it was last read or written.
+	large namedLarge
+}
+
+// Table takes any text that tells the catalog from others. A dry run only reads.
+func (d *Dir) Table(catalog, name string, dryRun bool) *Table {
+	return &Table{dir: d, path: d.tableDirectory(catalog, strings.ToLower(name)), readOnly: dryRun, unusable: d.unnamed}
+}
+
+// prepare makes the table's directory, and reports whether it can be written.
+func (t *Table) prepare() bool {
+	if t.unusable == nil {
+		t.unusable = os.MkdirAll(t.path, directoryMode)
+	}
+	if t.unusable == nil {
+		t.unusable = writable(t.path)
+	}
+	if t.unusable != nil {
+		t.dir.cannotWrite(t.unusable)
+	}
+	return t.unusable == nil
+}
+
+func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(fileMode)) }
+
+// locked keeps other runs of the table from changing its files meanwhile.
+func (t *Table) locked(work func() error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	defer cancel()
+	lock := newLock(filepath.Join(t.path, lockName))
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return fmt.Errorf("lock %s: %w", t.path, err)
+	}
+	err := work()
+	return errors.Join(err, lock.Unlock())
+}
