@@ -338,3 +338,27 @@ func TestAChangeThatIsKnownToHaveFailedIsNotInDoubt(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatUndoTookBackStaysUnderAnyRoot(t *testing.T) {
+	for root, flag := range map[string]string{"": "", "../other/": " --root " + at("../other")} {
+		onStage(t, "h int", func(s *stage) {
+			s.write(root + "h=1/f")
+			s.run(0, "undo "+s.save(s.run(0, "--table db.t"+flag)))
+			s.same("what a quiet run prints", s.try("--table db.t --quiet"+flag).text, "")
+			s.wantPartitions()
+			s.same("forced", len(s.run(0, "--table db.t --force"+flag).Added), 1)
+		})
+	}
+}
+
+func TestAQuietRunTellsADropOnce(t *testing.T) {
+	onStage(t, "h int", func(s *stage) {
+		s.write("h=1/f")
+		s.run(0, "--table db.t")
+		if err := s.Drop(s.ctx, reconcile.Table{Name: stageTable}, []string{"h=1"}); err != nil {
+			t.Fatal(err)
+		}
+		s.same("the first run's findings", len(s.run(0, "--table db.t --quiet").Findings), 1)
+		s.same("what the next prints", s.try("--table db.t --quiet").text, "")
+	})
+}

@@ -30,7 +30,8 @@ const (
 // stage runs commands on the table db.t in memory. Paths are relative to its root.
 type stage struct {
 	*runnertest.Servers
-	t *testing.T
+	stateDir string
+	t        *testing.T
 	// around is given each call to a server, and the function that makes it for the first n of its items.
 	around func(call string, items int, proceed func(n int) error) error
 	// reportsDrops makes the catalog a DropReporter.
@@ -41,7 +42,7 @@ type stage struct {
 // onStage runs a test under a clock that jumps over every wait.
 func onStage(t *testing.T, key string, test func(s *stage)) {
 	synctest.Test(t, func(t *testing.T) {
-		s := &stage{Servers: runnertest.New(stageTable), t: t, ctx: t.Context()}
+		s := &stage{Servers: runnertest.New(stageTable), t: t, ctx: t.Context(), stateDir: t.TempDir()}
 		name, kind, _ := strings.Cut(key, " ")
 		s.Alter(stageTable, func(table *reconcile.Table) { table.Keys = []reconcile.Key{{Name: name, Type: kind}} })
 		s.Storage.Remove(stageRoot + "/dt=1")
@@ -148,10 +149,11 @@ func (s *stage) try(line string) printed {
 		catalog = reportingCatalog{stagedCatalog{s}}
 	}
 	servers := connect.Servers{Catalog: catalog, Storage: stagedStorage{s.Storage, s}, Close: func() error { return nil }}
-	args := append(strings.Fields(line), "--output", "json", "--conf-dir", s.t.TempDir())
+	args := append(strings.Fields(line), "--output", "json", "--conf-dir", s.t.TempDir(), "--state-dir", s.stateDir)
 	result := executeOn(s.ctx, func(settings.Connection) (connect.Servers, error) { return servers, nil }, args)
 	var document struct{ Tables []printed }
-	if err := json.Unmarshal([]byte(result.Stdout), &document); err != nil {
+	silent := result.Stdout == "" && slices.Contains(args, "--quiet")
+	if err := json.Unmarshal([]byte(result.Stdout), &document); err != nil && !silent {
 		s.t.Fatalf("reconcile %s: %v: %s", line, err, result)
 	}
 	table := append(document.Tables, printed{})[0]

@@ -142,3 +142,10 @@
   keys: [d string]
   files: [d=1/f]
   args: [--expect, d=1, --dry-run]
+
+- name: retention-keeps-old-directories-out
+  keys: [dt string]
+  files: ['{{at "-24h" "dt=2006-01-02"}}/f', dt=2019-03-01/f, dt=latest/f]
+  args: [--retention, 30d, --force]
+  added: {'{{at "-24h" "dt=2006-01-02"}}': "", dt=latest: ""}
+  findings: [expired dt=2019-03-01]
