@@ -1,9 +1,11 @@
 package cli_test
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -84,4 +86,26 @@ func TestAnExpectOnTheCommandLineReachesPastTheJobsWindow(t *testing.T) {
 	s.run(0, job+" --expect dt=2020-08-29")
 	s.wantPartitions(table, "dt=2020-08-29")
 	wantText(t, s.run(0, "status "+job+" --partition dt=2020-08-30 --output json").Stdout, `"missing":1`)
+}
+
+func TestHadoopsShellLiftsOnlyTheHoldThatWasNamed(t *testing.T) {
+	s := newScene(t)
+	table := s.table("t", "[ab]* {c}", "a c")
+	s.Run(t, "hold", "--table", table.String(), "--partition", "dt=a c")
+	files := s.Snapshot(t, table.Location)
+	text := s.Run(t, "hold", "--table", table.String(), "--partition", "dt=[ab]* {c}").Stdout
+	_, lift, _ := strings.Cut(text, "hdfs dfs ")
+	words, err := exec.Command("sh", "-c", `printf '%s\n' `+lift).Output()
+	if err != nil || lift == "" {
+		t.Fatalf("%v, from:\n%s", err, text)
+	}
+	if _, err := s.RunJava(t.Context(), testcluster.Java{
+		Name: "shell-" + s.db, Distribution: testcluster.Hadoop3, User: testcluster.Superuser,
+		Main: "org.apache.hadoop.fs.FsShell", Args: strings.Split(strings.TrimSpace(string(words)), "\n"),
+	}); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(files)), slices.Sorted(maps.Keys(s.Snapshot(t, table.Location)))); diff != "" {
+		t.Error(diff)
+	}
 }
