@@ -101,6 +101,7 @@ func (a *applier) batchSize() int {
 
 // startBatch honours Stop, which never ends a batch in flight.
 func (a *applier) startBatch() error {
+	a.remember()
 	clear(a.registrations)
 	clear(a.directories)
 	clear(a.descriptors)

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
@@ -21,79 +22,99 @@ func (r report) remembers() bool {
 	return r.options.Memory != nil && !r.options.DryRun && r.rules != nil
 }
 
-// rememberPlan keeps what was seen, and the markers that are due, before any step is taken.
+// rememberPlan keeps what was seen, and what a kill must not lose of the plan, before any step is taken.
 func (r report) rememberPlan() {
-	if !r.remembers() || r.facts == nil {
+	if !r.remembers() {
 		return
 	}
-	f := r.facts
 	r.options.Memory.Update(r.table, r.rules.canonicalRoot, func(record *seen.Record) {
-		record.See(seen.Look{
-			Sights: f.match.sights, Count: len(f.match.paired), Started: f.startedAt, Ended: f.matchedAt,
-			Whole: !r.rules.isNarrowed() && len(f.tree.unreadable.all) == 0,
-		})
-		record.Met = record.Met || r.tellsDrops() && r.rules.hasMet(f)
 		c := newRemembering(record)
-		for d, newest := range r.plan.dropped {
-			c.change(d.key(), func(p *seen.Partition) {
-				if p.Has(seen.Unseen) {
-					*p = seen.Partition{At: f.matchedAt, ID: d.shortID()}
-				}
-				if newest {
-					p.Flags |= seen.Newest
-				}
+		if f := r.facts; f != nil {
+			record.See(seen.Look{
+				Sights: f.sights, Count: len(f.match.paired), Started: f.startedAt, Ended: f.matchedAt, Whole: r.rules.seesAll(f),
 			})
+			record.Met = record.Met || r.tellsDrops() && r.rules.hasMet(f, r.plan)
+			c.takeFindings(f, r.plan)
 		}
-		for _, d := range f.candidates {
-			if f.marksDue[d.key()] && d.inside.ownMarker {
-				c.change(d.key(), func(p *seen.Partition) { p.Flags &^= seen.MarkDue })
-			}
-		}
-		for _, s := range ofKind(r.plan.steps, stepMark) {
-			c.change(s.directory.key(), func(p *seen.Partition) {
-				if p.Flags |= seen.MarkDue; p.Has(seen.Unseen) {
-					p.At = f.matchedAt
-				}
-			})
+		for _, s := range r.plan.steps {
+			c.change(seen.KeyOf(r.rules.identityOf(s.name())), func(p *seen.Partition) { s.intend(p, r.plannedAt) })
 		}
 		record.Set(c.changed)
 	})
 }
 
+func (r remembering) takeFindings(f *facts, p *plan) {
+	for d, newest := range p.dropped {
+		r.change(d.key(), func(was *seen.Partition) {
+			if was.Has(seen.Unseen) {
+				*was = seen.Partition{At: f.matchedAt, ID: d.shortID()}
+			}
+			// A file that is dated ahead must not pass for a new one when its time comes.
+			if was.At = latest(was.At, latest(d.inside.newestData, d.inside.marker)); newest {
+				was.Flags |= seen.Newest
+			}
+		})
+	}
+	for _, d := range f.candidates {
+		if f.marksDue[d.key()] && d.inside.ownMarker {
+			r.change(d.key(), func(was *seen.Partition) { was.Flags &^= seen.MarkDue })
+		}
+	}
+}
+
+// intend notes a step that a later run could not infer. If it is not taken after all, that run sees so.
+func (s *step) intend(p *seen.Partition, now time.Time) {
+	switch {
+	case s.kind == stepDrop && s.ordered:
+		*p = seen.Partition{At: now, ID: p.ID, Flags: seen.Told}
+	case s.kind == stepMark:
+		if p.Flags |= seen.MarkDue; p.Has(seen.Unseen) {
+			p.At = now
+		}
+	}
+}
+
 // tellsDrops reports whether the call's findings name the directories that it leaves.
 func (r report) tellsDrops() bool { return r.goal == repairing && r.options.Only == nil }
 
-// rememberOutcomes keeps what became of the steps, and that the drops have been told.
-func (r report) rememberOutcomes(now time.Time) {
-	if !r.remembers() || len(r.outcomes) == 0 && (len(r.plan.dropped) == 0 || !r.tellsDrops()) {
+// rememberTold keeps that the drops have been told.
+func (r report) rememberTold() {
+	if !r.remembers() || len(r.plan.dropped) == 0 || !r.tellsDrops() {
 		return
 	}
 	r.options.Memory.Update(r.table, r.rules.canonicalRoot, func(record *seen.Record) {
 		c := newRemembering(record)
 		for d := range r.plan.dropped {
-			if r.tellsDrops() {
-				c.change(d.key(), func(p *seen.Partition) { p.Flags |= seen.Told })
-			}
+			c.change(d.key(), func(p *seen.Partition) { p.Flags |= seen.Told })
 		}
-		for _, o := range r.outcomes {
-			c.change(seen.KeyOf(r.rules.identityOf(o.name())), func(p *seen.Partition) { o.remember(p, now) })
+		record.Set(c.changed)
+	})
+}
+
+// remember keeps what has become of the steps since it was last called.
+func (a *applier) remember() {
+	ended := a.ledger.takeEnded()
+	if a.options.Memory == nil || len(ended) == 0 {
+		return
+	}
+	a.options.Memory.Update(a.rules.table, a.rules.canonicalRoot, func(record *seen.Record) {
+		c, now := newRemembering(record), a.clock.now()
+		for _, o := range ended {
+			c.change(seen.KeyOf(a.rules.identityOf(o.name())), func(p *seen.Partition) { o.remember(p, now) })
 		}
 		record.Set(c.changed)
 	})
 }
 
 func (o outcome) remember(p *seen.Partition, now time.Time) {
-	// An undo whose reply was lost may have gone through. If not, the next run sees that.
-	undone := o.kind == stepDrop && o.ordered && o.takesBack == nil && (o.fate == done || o.inDoubt != nil)
 	switch {
-	case undone:
-		*p = seen.Partition{At: now, ID: p.ID, Flags: seen.Told}
 	case !o.stands():
 	case o.kind == stepAdd:
 		*p = seen.Partition{At: now, ID: o.directory.shortID(), Flags: p.Flags & seen.MarkDue}
 	case o.kind == stepMark:
-		// Our own marker is no write that would bring a dropped partition back.
-		*p = seen.Partition{At: now, ID: o.directory.shortID()}
+		p.Flags &^= seen.MarkDue
+	case o.kind == stepDrop && o.ordered && o.takesBack == nil:
+		o.intend(p, now) // a run may have seen it registered since the plan
 	case o.kind == stepDrop && o.fate == done:
 		*p = seen.Forgotten // its directory was gone, so this was nobody's wish
 	}
@@ -124,17 +145,28 @@ func (r remembering) change(key seen.Key, change func(*seen.Partition)) {
 }
 
 // sights yields each partition in scope.
-func (m match) sights(yield func(seen.Sight) bool) {
-	for _, directories := range [][]*directory{m.paired, m.unregistered} {
+func (f *facts) sights(yield func(seen.Sight) bool) {
+	for _, directories := range [][]*directory{f.match.paired, f.match.unregistered} {
 		for _, d := range directories {
 			if !yield(seen.Sight{Key: d.key(), ID: d.shortID(), Registered: d.registered(), HasDirectory: true}) {
 				return
 			}
 		}
 	}
-	for _, u := range m.unpaired {
-		if !yield(seen.Sight{Key: seen.KeyOf(u.identity), Registered: len(u.names) > 0, HasDirectory: len(u.directories) > 0}) {
+	for _, u := range f.match.unpaired {
+		// One that this run's layout does not find may have a directory all the same.
+		isThere := func(name string) bool { return !f.registrations[name].gone() }
+		hasDirectory := len(u.directories) > 0 || slices.ContainsFunc(u.names, isThere)
+		if !yield(seen.Sight{Key: seen.KeyOf(u.identity), Registered: len(u.names) > 0, HasDirectory: hasDirectory}) {
 			return
 		}
 	}
+}
+
+// seesAll reports whether a partition that the run does not see has no directory. Under a layout that does not fit, it may.
+func (r *rules) seesAll(f *facts) bool {
+	t := f.tree
+	fits := len(f.match.paired) > 0 && len(t.misfits) <= t.rootFits
+	bare := len(t.findings) == 0 && len(t.parents) == 0
+	return !r.isNarrowed() && len(t.unreadable.all) == 0 && (fits || bare)
 }

@@ -3,6 +3,7 @@ package reconcile_test
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -164,11 +165,18 @@ func TestAFilterMakesNoOldDropTheNewest(t *testing.T) {
 	same(t, "findings", told(w.run(plain)), []string{"dropped " + day(2)})
 }
 
-func TestAPartitionThatAnotherRunSawSinceWeLookedIsNoDrop(t *testing.T) {
+func TestAPartitionThatAnotherRunSawWhileWeLookedIsLeftForTheNextRun(t *testing.T) {
 	w := days(t, 1)
 	w.write(day(2) + "/f")
-	w.memory.Set(map[seen.Key]seen.Partition{seen.KeyOf(day(2)): {At: w.now.Add(time.Hour)}})
-	same(t, "findings", findings(w.run(plain)), nil)
+	var once sync.Once
+	result := w.run(reconcile.Options{OnEvent: func(reconcile.Event) {
+		once.Do(func() {
+			w.now = w.now.Add(time.Second)
+			w.memory.Set(map[seen.Key]seen.Partition{seen.KeyOf(day(2)): {At: w.now}})
+		})
+	}})
+	same(t, "changes and findings", result.Changes()+len(result.Findings), 0)
+	same(t, "the next run's findings", findings(w.run(plain)), []string{"dropped " + day(2)})
 }
 
 // trimmedTo drops the days before one, from a table that was created then.
@@ -283,4 +291,70 @@ func TestEachStepIsNotedBeforeItIsSentAndCanBeConfirmed(t *testing.T) {
 	same(t, "after the run", confirmed(), []string{"add d=1", "drop d=9"})
 	same(t, "the marker", n.kept["mark d=1 "+root+"/d=1/_SUCCESS"].Made != nil, true)
 	same(t, "another's add", n.latest["add d=2 "], reconcile.Intent{Step: "add", Partition: "d=2"})
+}
+
+func TestARunUnderAnotherLayoutForgetsNothing(t *testing.T) {
+	w := remember(newWorld(t, daily, nil).write("2020-08-01/f", "2020-08-02/f", "2020-08-03/f"))
+	bare := reconcile.Options{Layout: "{dt}"}
+	w.run(bare)
+	w.drop(day(1))
+	w.run(plain)
+	w.drop(day(2))
+	same(t, "findings", findings(w.run(bare)), []string{"dropped 2020-08-01", "dropped 2020-08-02"})
+}
+
+func TestARunThatJudgedNoOldDirectoryDoesNotUseUpTheFirstMeeting(t *testing.T) {
+	for name, first := range map[string]func(w remembering){
+		"retention": func(w remembering) { w.run(reconcile.Options{Retention: 24 * time.Hour}) },
+		"markers":   func(w remembering) { w.run(reconcile.Options{RequireMarker: true}) },
+		"a hold": func(w remembering) {
+			w.write("_NO_RECONCILE")
+			w.run(plain)
+			w.files.Remove(root + "/_NO_RECONCILE")
+		},
+		"an oldest partition that is empty": func(w remembering) { w.files.Remove(root + "/" + day(11) + "/f") },
+	} {
+		w := trimmedTo(t, 11, july)
+		first(w)
+		same(t, "after "+name, names(w.run(plain).Added), nil)
+		same(t, "it has met the table", w.memory.Met, true)
+	}
+}
+
+func TestATimeThatIsAheadEndsNoDrop(t *testing.T) {
+	w := remember(newWorld(t, oneKey, byProcessTime).write("d=1/f", "d=2/f @-3h").register("d=2"))
+	w.files.Now = func() time.Time { return w.now.Add(2 * time.Second) }
+	same(t, "marked", len(w.run(plain).Marked), 1)
+	w.drop("d=1", "d=2")
+	w.run(plain)
+	w.now = w.now.Add(24 * time.Hour)
+	same(t, "findings", findings(w.run(plain)), []string{"dropped d=1", "dropped d=2"})
+}
+
+func TestPartitionsThatCameLaterDoNotHideARestore(t *testing.T) {
+	w := days(t, 4)
+	w.now = time.Date(2020, 8, 4, 23, 30, 0, 0, time.UTC)
+	w.write("dt=9999-12-31/f").register("dt=9999-12-31")
+	w.run(plain)
+	w.drop(day(3), day(4))
+	w.now = w.now.AddDate(0, 0, 1)
+	w.write(day(5) + "/f @0s").register(day(5))
+	w.run(reconcile.Options{Since: "2020-08-05"})
+	w.run(plain)
+	same(t, "findings", told(w.run(plain)), []string{"dropped " + day(3) + " problem", "dropped " + day(4) + " problem"})
+}
+
+func TestTheAddsOfAKilledRunAreRemembered(t *testing.T) {
+	w := remember(newWorld(t, oneKey, nil).write("d=1/f", "d=2/f"))
+	killed := func(event reconcile.Event) {
+		if event.Partition == "d=2" {
+			panic("killed")
+		}
+	}
+	func() {
+		defer func() { same(t, "the first run", recover(), any("killed")) }()
+		w.run(reconcile.Options{OnEvent: killed, BatchSize: 1})
+	}()
+	w.drop("d=1")
+	same(t, "findings", findings(w.run(plain)), []string{"dropped d=1"})
 }

@@ -56,6 +56,8 @@ type ledger struct {
 	mu     sync.Mutex
 	order  []*outcome
 	byStep map[*step]*outcome
+	// ended are those that have ended since takeEnded was last called.
+	ended []*outcome
 	// intents may be nil.
 	intents Intents
 }
@@ -76,11 +78,21 @@ func (l *ledger) update(s *step, change func(*outcome)) {
 		l.order = append(l.order, l.byStep[s])
 	}
 	o := l.byStep[s]
-	made, inDoubt := o.made, o.inDoubt
-	change(o)
+	was, made, inDoubt := o.fate, o.made, o.inDoubt
+	if change(o); o.fate != was {
+		l.ended = append(l.ended, o)
+	}
 	if l.intents != nil && (o.made != made || o.inDoubt != inDoubt) {
 		l.intents.Note(o.intent())
 	}
+}
+
+func (l *ledger) takeEnded() []outcome {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ended := mapped(l.ended, func(o *outcome) outcome { return *o })
+	l.ended = nil
+	return ended
 }
 
 // sync comes between putting steps in doubt and sending them.

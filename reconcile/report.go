@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -21,9 +22,10 @@ type report struct {
 	table Table
 	root  string
 	// rules and facts are nil if the table could not be compared. Amend compares nothing, and has no facts.
-	rules *rules
-	facts *facts
-	plan  *plan
+	rules     *rules
+	facts     *facts
+	plan      *plan
+	plannedAt time.Time
 	// applied says that the plan had an applier, which made the outcomes.
 	applied  bool
 	outcomes []outcome

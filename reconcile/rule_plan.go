@@ -56,7 +56,7 @@ type planner struct {
 	// These are worked out when first needed.
 	respelt     *bool
 	valueShapes map[int]valueShape
-	newestLeft  *newestLeft
+	survivors   *survivors
 	trimmed     *trimmed
 }
 

@@ -21,11 +21,17 @@ func (r *rules) isExpired(d *directory, now time.Time) bool {
 	return timing == partition.Timed && now.Sub(period.End) > r.options.Retention
 }
 
+// namedExpired bounds the findings of a table that has kept years of directories.
+const namedExpired = 1000
+
 func (p *planner) noteExpired() {
-	detail := "it ended over --retention " + duration.Format(p.rules.options.Retention) + " ago, so it is never added"
-	for _, d := range p.expired {
+	why := " ended over --retention " + duration.Format(p.rules.options.Retention) + " ago, so "
+	for _, d := range lastOf(p.expired, namedExpired) {
 		name := p.rules.nameOf(d, d.prefix(p.rules.layout, &partition.Prefix{}))
-		p.note(Finding{Reason: ReasonExpired, Path: d.path, Partition: name, Detail: detail})
+		p.note(Finding{Reason: ReasonExpired, Path: d.path, Partition: name, Detail: "it" + why + "it is never added"})
+	}
+	if more := len(p.expired) - namedExpired; more > 0 {
+		p.note(Finding{Reason: ReasonExpired, Path: rootPath, Detail: count(more, "more directory") + why + "none is ever added"})
 	}
 }
 
@@ -45,17 +51,36 @@ func (p *planner) judgeTrimmed(d *directory) bool {
 	return p.trimmed.directories[d]
 }
 
-// hasMet reports whether a run has seen enough of the table that judgeTrimmed is not needed again.
-func (r *rules) hasMet(f *facts) bool {
-	if !r.isNarrowed() {
-		return f.postponed == 0
+// hasMet reports whether a run has judged so much of the table that judgeTrimmed is not needed again.
+// What it adds must not make the directories that it leaves look older than the oldest partition.
+func (r *rules) hasMet(f *facts, p *plan) bool {
+	whole := f.widest()
+	switch {
+	case r.isNarrowed() && (f.picture == nil || !f.picture.complete), len(f.tree.unreadable.all) > 0, r.options.Retention > 0:
+		return false
+	case whole.registered == 0:
+		return true
+	case r.isNarrowed():
+		oldest := r.oldestRegistered(whole)
+		return len(oldest) == 0 || r.spanBefore(whole, oldest[0].start) <= firstMeetingSpan
 	}
-	if f.picture == nil || !f.picture.complete {
+	added := map[*directory]bool{}
+	for _, s := range ofKind(p.steps, stepAdd) {
+		added[s.directory] = true
+	}
+	unjudged := filtered(whole.unregistered, func(d *directory) bool {
+		_, noted := p.dropped[d]
+		return !added[d] && !noted && !f.remembers(d)
+	})
+	return r.spanBefore(match{unregistered: unjudged}, f.now) <= firstMeetingSpan
+}
+
+func (f *facts) remembers(d *directory) bool {
+	if f.memory == nil {
 		return false
 	}
-	// What this run adds must not make the rest look older than the oldest.
-	oldest := r.oldestRegistered(f.picture.whole)
-	return oldest == nil || r.spanBefore(f.picture.whole, oldest.start) <= firstMeetingSpan
+	_, known := f.memory.Get(d.key())
+	return known
 }
 
 // writtenToTable reports whether the directory's first file was written while the table existed.
@@ -74,38 +99,42 @@ func (p *planner) findTrimmed() *trimmed {
 	none := &trimmed{}
 	oldest := p.rules.oldestRegistered(p.widest())
 	precedes := func(d *directory) bool {
-		return !d.registered() && p.rules.writtenToTable(d) && (oldest == nil || d.period.Start.Before(oldest.start))
+		return !d.registered() && p.rules.writtenToTable(d) && (len(oldest) == 0 || d.period.Start.Before(oldest[0].start))
 	}
 	found := filtered(p.candidates, precedes)
-	if len(found) == 0 || p.rules.isNarrowed() && !p.hasWholePicture() || oldest == nil {
+	if len(found) == 0 || p.rules.isNarrowed() && !p.hasWholePicture() || len(oldest) == 0 {
 		return none
 	}
-	if p.rules.isNarrowed() && p.rules.spanBefore(p.widest(), oldest.start) <= firstMeetingSpan {
+	if p.rules.isNarrowed() && p.rules.spanBefore(p.widest(), oldest[0].start) <= firstMeetingSpan {
 		return none
 	}
 	if !p.rules.isNarrowed() && spanOf(found) <= firstMeetingSpan || !p.hasPicture() {
 		return none
 	}
-	first, pending := p.listing(oldest)
-	if pending || first == nil || !first.inside.hasData {
+	filled, known := p.withData(oldest)
+	if !known || len(filled) == 0 {
 		return none
 	}
-	found = filtered(found, func(d *directory) bool { return d.inside.oldestData.Before(first.inside.oldestData) })
+	found = filtered(found, func(d *directory) bool { return d.inside.oldestData.Before(filled[0].inside.oldestData) })
 	if !p.rules.isNarrowed() && spanOf(found) <= firstMeetingSpan {
 		return none
 	}
-	t := &trimmed{oldest.name, map[*directory]bool{}}
+	t := &trimmed{oldest[0].name, map[*directory]bool{}}
 	for _, d := range found {
 		t.directories[d] = true
 	}
 	return t
 }
 
-// oldestRegistered is the first in time of the partitions that have a directory, or nil.
-func (r *rules) oldestRegistered(m match) (oldest *neighbour) {
-	for one := range r.periods(m) {
-		if one.name != "" && one.directory != nil && (oldest == nil || one.period.Start.Before(oldest.start)) {
-			oldest = &neighbour{name: one.name, start: one.period.Start, directory: one.directory}
+// oldestRegistered returns the first few in time of the partitions that have a directory.
+func (r *rules) oldestRegistered(m match) (oldest []*neighbour) {
+	for one := range r.periods(match{paired: m.paired}) {
+		at, _ := slices.BinarySearchFunc(oldest, one.period.Start, func(n *neighbour, start time.Time) int {
+			return cmp.Or(n.start.Compare(start), -1)
+		})
+		if at < mostNeighbours {
+			oldest = slices.Insert(oldest, at, &neighbour{name: one.name, start: one.period.Start, directory: one.directory})
+			oldest = oldest[:min(len(oldest), mostNeighbours)]
 		}
 	}
 	return oldest

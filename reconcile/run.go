@@ -77,7 +77,7 @@ func (q request) carryOut(ctx context.Context) (Result, error) {
 			err = cmp.Or(failure, err)
 		}
 	}
-	report.rememberOutcomes(q.clock.now())
+	report.rememberTold()
 	result, failure := report.result(err)
 	if q.options.OnInspection != nil {
 		seen := result
@@ -105,7 +105,7 @@ func (q request) plan(ctx context.Context, r *reader) (report, error) {
 	case err != nil:
 		return planned, err
 	}
-	planned.rules, planned.facts = r.rules, f
+	planned.rules, planned.facts, planned.plannedAt = r.rules, f, q.clock.now()
 	planned.plan, err = r.rules.limit(p, f)
 	return planned, err
 }
@@ -119,5 +119,6 @@ func (q request) apply(ctx context.Context, r *reader, planned report) (report, 
 		})
 	}
 	err := a.apply(ctx)
+	a.remember()
 	return planned.with(a.ledger.outcomes()), err
 }

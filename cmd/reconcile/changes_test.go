@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -360,5 +362,29 @@ func TestAQuietRunTellsADropOnce(t *testing.T) {
 		}
 		s.same("the first run's findings", len(s.run(0, "--table db.t --quiet").Findings), 1)
 		s.same("what the next prints", s.try("--table db.t --quiet").text, "")
+	})
+}
+
+func TestTheRecoveredRecordOfAnUndoIsNotTakenForARuns(t *testing.T) {
+	onStage(t, "h int", func(s *stage) {
+		s.write("h=1/f")
+		journal := filepath.Join(s.t.TempDir(), "journal")
+		report := s.save(s.run(0, "--table db.t"))
+		s.before("drop", 1, func() {
+			if err := errors.Join(os.Remove(journal), os.WriteFile(journal, nil, 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		})
+		s.run(3, "undo --report-dir "+journal+" "+report)
+		if err := os.Remove(journal); err != nil {
+			t.Fatal(err)
+		}
+		s.run(0, "--table db.t --report-dir "+journal)
+		recovered, _ := filepath.Glob(filepath.Join(journal, "*.json"))
+		if len(recovered) != 1 {
+			t.Fatalf("the journal has %q", recovered)
+		}
+		s.run(0, "undo "+report+" "+recovered[0])
+		s.wantPartitions()
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -31,7 +32,7 @@ type Undo struct {
 type changedTable struct {
 	name string
 	job  settings.Job
-	// root is the --root of that job, by which its memory is kept.
+	// root is the one that its run walked.
 	root string
 	*history
 }
@@ -60,7 +61,7 @@ func NewUndo(reports []saved.Report, config *settings.Config, globs []string) (*
 				if tables[key] == nil {
 					tables[key] = &changedTable{name: table.Table, history: newHistory()}
 				}
-				tables[key].job, tables[key].root = job, strings.Join(table.Settings["root"].Values, "")
+				tables[key].job, tables[key].root = job, table.Location
 				tables[key].take(table.Result)
 			}
 		}
@@ -84,6 +85,7 @@ func matches(globs []string, table string) bool {
 
 // Run implements Command.
 func (u *Undo) Run(ctx context.Context, r runner.Runner) []runner.Outcome {
+	r.Undoes = true
 	var tasks []task
 	for _, t := range u.tables {
 		job := t.job
@@ -96,12 +98,24 @@ func (u *Undo) Run(ctx context.Context, r runner.Runner) []runner.Outcome {
 func (t *changedTable) undo(hold bool) work {
 	return func(ctx context.Context, servers connect.Servers, options reconcile.Options) (reconcile.Result, error) {
 		edits := t.edits()
-		options.Root = t.root
+		if root, err := servers.Storage.Canonical(t.root); err == nil && t.root != "" && options.Memory != nil {
+			options.Memory = memoryAt{options.Memory, root}
+		}
 		if err := t.prepareDrops(ctx, servers.Catalog, edits, hold); err != nil {
 			return runner.NewResult(t.name), err
 		}
 		return reconcile.Amend(ctx, servers.Catalog, servers.Storage, t.name, edits, options)
 	}
+}
+
+// memoryAt is the memory of the root that a report names, which may not be the table's own.
+type memoryAt struct {
+	reconcile.Memory
+	root string
+}
+
+func (m memoryAt) Update(table reconcile.Table, _ string, change func(*seen.Record)) {
+	m.Memory.Update(table, m.root, change)
 }
 
 // prepareDrops gives the edits that unregister their hold, and the catalog's spelling.

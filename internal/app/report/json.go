@@ -35,6 +35,8 @@ type Table struct {
 	DryRun bool `json:"dry_run,omitempty"`
 	// Recovered says that the changes are those of an earlier run, which did not get to report them.
 	Recovered bool `json:"recovered,omitempty"`
+	// MarkersLeft is set for those of an undo, whose record is known by this field.
+	MarkersLeft []string `json:"markers_left,omitzero"`
 	// Settings are the rules under which the table was judged, for `apply`.
 	Settings settings.RuleSettings `json:"settings,omitempty"`
 	Requests runner.Requests       `json:"requests,omitzero"`
@@ -45,7 +47,10 @@ func NewDocument(outcomes []runner.Outcome, dryRun bool) Document {
 	document := Document{Version: Version, DryRun: dryRun, Tables: make([]Table, len(outcomes))}
 	for i, o := range outcomes {
 		document.Tables[i] = Table{
-			Result: o.Result, Job: jobName(o), DryRun: o.DryRun && !dryRun, Recovered: o.IsRecovered, Settings: o.Settings, Requests: o.Requests,
+			Result: o.Result, Job: jobName(o), DryRun: o.DryRun && !dryRun, Settings: o.Settings, Requests: o.Requests,
+		}
+		if document.Tables[i].Recovered = o.Earlier != nil; o.Earlier != nil && o.Earlier.Undo {
+			document.Tables[i].MarkersLeft = []string{}
 		}
 	}
 	document.Started, document.Ended = Span(outcomes)

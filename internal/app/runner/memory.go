@@ -23,18 +23,26 @@ func (t *tableRun) recipients() map[state.Recipient]string {
 }
 
 // remember gives the run its memory, and the log of its steps.
-func (t *tableRun) remember(options *reconcile.Options) *state.Table {
+func (t *tableRun) remember(ctx context.Context, options *reconcile.Options) *state.Table {
 	if t.State == nil {
 		return nil
 	}
 	memory := t.State.Table(t.servers.Address, t.target.Name, options.DryRun)
 	options.Memory = memory
-	run := state.Run{Job: t.job.Name, Settings: t.job.RuleSettings(), Started: t.started, Recipients: t.recipients()}
+	// What a killed run made may be gone after this one.
+	memory.Settle(nil, t.confirm(ctx))
+	run := state.Run{Job: t.job.Name, Settings: t.job.RuleSettings(), Started: t.started, Undo: t.Undoes, Recipients: t.recipients()}
 	if log := memory.Begin(run); log != nil {
 		options.Intents = log
 		t.steps.Store(log)
 	}
 	return memory
+}
+
+func (t *tableRun) confirm(ctx context.Context) state.Confirm {
+	return func(doubts []reconcile.Intent) ([]reconcile.Intent, error) {
+		return reconcile.Confirm(ctx, t.servers.Catalog, t.servers.Storage, t.target.Name, doubts)
+	}
 }
 
 // recoverEarlier comes after the run's own work, by when a call that a killed run had sent has had time to end.
@@ -43,12 +51,9 @@ func (t *tableRun) recoverEarlier(ctx context.Context, memory *state.Table, loca
 		return nil
 	}
 	t.steps.Load().Flush()
-	confirm := func(doubts []reconcile.Intent) ([]reconcile.Intent, error) {
-		return reconcile.Confirm(ctx, t.servers.Catalog, t.servers.Storage, t.target.Name, doubts)
-	}
-	for _, earlier := range memory.Settle(t.recipients(), confirm) {
+	for _, earlier := range memory.Settle(t.recipients(), t.confirm(ctx)) {
 		o := Outcome{
-			Result: NewResult(t.target.Name), Job: earlier.Run.Job, Settings: earlier.Run.Settings, IsRecovered: true,
+			Result: NewResult(t.target.Name), Job: earlier.Run.Job, Settings: earlier.Run.Settings, Earlier: &earlier.Run,
 			Started: earlier.Run.Started, Ended: t.started, Receipts: map[state.Recipient]*state.Receipt{earlier.To: earlier.Receipt},
 		}
 		o.Location, o.Status = location, reconcile.StatusOK

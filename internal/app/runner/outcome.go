@@ -57,9 +57,9 @@ type Outcome struct {
 	Started, Ended time.Time
 	// Receipts are to be closed once the journal, and the hooks, have the changes.
 	Receipts map[state.Recipient]*state.Receipt
-	// Recovered are the outcomes of earlier runs, each of which IsRecovered.
-	Recovered   []Recovered
-	IsRecovered bool
+	// Recovered are the outcomes of earlier runs. In each of those, Earlier says whose it is.
+	Recovered []Recovered
+	Earlier   *state.Run
 }
 
 // Requests counts a table's requests to the services that charge for each.

@@ -30,6 +30,8 @@ type Runner struct {
 	// State is nil for a runner with no memory. ReportDir is the journal that its outcomes go to.
 	State     *state.Dir
 	ReportDir string
+	// Undoes says that the Work is an undo, whose record must not be taken for a run's.
+	Undoes bool
 	// Log gets a line for every change.
 	Log *slog.Logger
 	// Stop, once closed, lets the batches in flight finish and starts no more.

@@ -83,7 +83,7 @@ func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
 	options.OnApply = func(soFar func() reconcile.Result) { t.report.Store(&soFar) }
 	// A suggested command repeats the job's settings, and so its safeguards.
 	options.Command = commandFor(t.job, target)
-	memory := t.remember(&options)
+	memory := t.remember(ctx, &options)
 	work := t.Work
 	if work == nil {
 		work = repair

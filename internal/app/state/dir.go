@@ -9,6 +9,7 @@
 package state
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -72,7 +73,9 @@ func locate(given string) (string, error) {
 func (d *Dir) Path() string { return d.path }
 
 // Check says why a run could not write to the directory. It changes nothing.
-func (d *Dir) Check() error {
+func (d *Dir) Check() error { return cmp.Or(d.checkTop(), d.checkTables()) }
+
+func (d *Dir) checkTop() error {
 	if d.unnamed != nil {
 		return d.unnamed
 	}
@@ -88,6 +91,18 @@ func (d *Dir) Check() error {
 		}
 		return writable(path)
 	}
+}
+
+// checkTables finds a table's directory that another user has made.
+func (d *Dir) checkTables() error {
+	tables := filepath.Join(d.path, "tables")
+	entries, _ := os.ReadDir(tables) // there may be none yet
+	for _, entry := range entries {
+		if err := writable(filepath.Join(tables, entry.Name())); entry.IsDir() && err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func writable(directory string) error {
@@ -109,6 +124,10 @@ func (d *Dir) warn(message string, err error) {
 }
 
 func (d *Dir) cannotWrite(err error) {
+	if errors.Is(err, errLockHeld) {
+		d.warn("memory is not kept while another process holds its lock; end that process if it is stopped", err)
+		return
+	}
 	d.warn("memory is not kept, so a dropped partition comes back; give --state-dir a directory that this user may write to", err)
 }
 

@@ -34,7 +34,7 @@ func (t *Table) Recall(table reconcile.Table, root string) *seen.Record {
 	case t.readOnly && t.unusable != nil:
 		return nil
 	case !t.readOnly && !t.prepare():
-		return t.dir.spareRecord(path, nil)
+		return t.spareRecord(path, nil)
 	}
 	record, err := t.load(path)
 	if errors.Is(err, errNoLarge) {
@@ -44,7 +44,7 @@ func (t *Table) Recall(table reconcile.Table, root string) *seen.Record {
 		t.cannotUse(path, err)
 		return nil
 	}
-	if _, err := os.Stat(path); t.readOnly && err != nil && t.dir.Check() != nil {
+	if _, err := os.Stat(path); t.readOnly && err != nil && t.dir.checkTop() != nil {
 		return nil // a dry run foretells a real one, which would have none
 	}
 	return record
@@ -62,7 +62,7 @@ func (t *Table) cannotUse(path string, err error) {
 func (t *Table) Update(table reconcile.Table, root string, change func(*seen.Record)) {
 	path := t.smallPath(table, root)
 	if !t.prepare() {
-		t.dir.spareRecord(path, change)
+		t.spareRecord(path, change)
 		return
 	}
 	err := t.locked(func() error {
@@ -88,12 +88,17 @@ func (t *Table) Update(table reconcile.Table, root string, change func(*seen.Rec
 	t.dir.pruneDaily()
 }
 
-// spareRecord returns a copy of the record that is kept in this process, after any change.
-func (d *Dir) spareRecord(path string, change func(*seen.Record)) *seen.Record {
+// spareRecord returns a copy of the record that is kept in this process, after any change. It starts from a file that can be read.
+func (t *Table) spareRecord(path string, change func(*seen.Record)) *seen.Record {
+	d := t.dir
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.spare[path] == nil {
-		d.spare[path] = &seen.Record{Met: true}
+		record, err := t.load(path)
+		if err != nil {
+			record = &seen.Record{}
+		}
+		d.spare[path], record.Met = record, true
 	}
 	if change != nil {
 		change(d.spare[path])

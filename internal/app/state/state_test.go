@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
@@ -343,4 +344,21 @@ func TestTwoRunsThatSentOneAddReportItOnce(t *testing.T) {
 	kill(slow)
 	want(t, "one has reported them", p.settle(both, "b", "c"))
 	want(t, "files", p.table().logs(""))
+}
+
+func TestARunWaitsOnceForALockThatIsHeld(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := start(t.TempDir())
+		p.see(0, 1, noon)
+		one, began := p.table(), time.Now()
+		held := newLock(filepath.Join(one.path, lockName))
+		must(t, held.Lock())
+		defer func() { must(t, held.Unlock()) }()
+		for range 3 {
+			one.Update(table, root, func(*seen.Record) {})
+		}
+		if waited := time.Since(began); waited > 2*lockPatience || p.warnings() != 1 || !strings.Contains(p.said.String(), "holds its lock") {
+			t.Errorf("after %v: %s", waited, p.said)
+		}
+	})
 }

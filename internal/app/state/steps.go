@@ -25,6 +25,7 @@ type Run struct {
 	Job      string                `json:"job"`
 	Settings settings.RuleSettings `json:"settings,omitempty"`
 	Started  time.Time             `json:"started"`
+	Undo     bool                  `json:"undo,omitempty"`
 	// Recipients has a digest of each that the run has, since a hook's URL is a secret.
 	Recipients map[Recipient]string `json:"recipients"`
 }

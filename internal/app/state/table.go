@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -27,6 +28,7 @@ type Table struct {
 	unusable error
 	// large is the large part as it was last read or written.
 	large namedLarge
+	stuck atomic.Bool
 }
 
 // Table takes any text that tells the catalog from others. A dry run only reads.
@@ -48,14 +50,24 @@ func (t *Table) prepare() bool {
 	return t.unusable == nil
 }
 
+var errLockHeld = errors.New("another process has held it for " + lockPatience.String())
+
 func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(fileMode)) }
 
 // locked keeps other runs of the table from changing its files meanwhile.
 func (t *Table) locked(work func() error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
+	patience := lockPatience
+	if t.stuck.Load() {
+		patience = lockRetry // one wait is enough for a run
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	lock := newLock(filepath.Join(t.path, lockName))
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		t.stuck.Store(true)
+		if ctx.Err() != nil {
+			err = errLockHeld
+		}
 		return fmt.Errorf("lock %s: %w", t.path, err)
 	}
 	err := work()
