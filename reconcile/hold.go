@@ -42,7 +42,7 @@ func Hold(ctx context.Context, catalog Catalog, storage Storage, table, target s
 		return Edit{From: Change{Partition: site.name, Location: r.rules.location(path)}, Keep: true, Hold: true}
 	})
 	h := Holding{StillRegistered: site.registered, LaterUncovered: site.scattered, Within: site.within}
-	h.Result, err = Amend(ctx, withoutLocations{catalog}, storage, table, edits, options)
+	h.Result, err = Amend(ctx, catalog, storage, table, edits, options)
 	h.Registered = len(site.registered)
 	if err != nil {
 		h.Holds = h.Held
@@ -50,13 +50,6 @@ func Hold(ctx context.Context, catalog Catalog, storage Storage, table, target s
 	}
 	err = h.confirm(ctx, r, edits)
 	return h, err
-}
-
-// withoutLocations spares the second look from asking for a prefix or a path as if it were a partition.
-type withoutLocations struct{ Catalog }
-
-func (withoutLocations) Locations(context.Context, Table, []string) (map[string]string, error) {
-	return map[string]string{}, nil
 }
 
 // findHoldSite gives up at once on Stop, since nothing has been written yet.
@@ -112,8 +105,5 @@ func (h *Holding) whyNot(e Edit) string {
 	if len(h.Findings) == 0 {
 		return e.From.Location + " was removed meanwhile"
 	}
-	// The finding goes on to the storage's own error, after words that are meant for a drop.
-	detail := h.Findings[0].Detail
-	_, cause, _ := strings.Cut(detail, ": ")
-	return cmp.Or(cause, detail)
+	return h.Findings[0].Detail
 }

@@ -72,7 +72,7 @@ func (r *reader) lookAtCatalog(ctx context.Context, e *examination) error {
 	var names []string
 	for _, s := range e.allowed {
 		switch {
-		case s.kind == stepAdd:
+		case s.kind == stepAdd, s.kind == stepHold && s.keep:
 		case s.kind == stepMark && r.now().Sub(r.started) <= factLife:
 		case s.kind == stepMark:
 			names = append(names, r.rules.markedNames(s)...)

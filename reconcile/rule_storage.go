@@ -159,6 +159,9 @@ func (r *rules) directoryGone(s *step) verdict {
 
 // fileFailed is the verdict on a marker or hold that the storage did not take.
 func (r *rules) fileFailed(s *step, how string, err error) verdict {
+	if s.kind == stepHold && s.keep {
+		return s.reject(err.Error())
+	}
 	if s.kind == stepHold {
 		return s.reject(fmt.Sprintf("its hold %s, so it stays registered: %v", how, err))
 	}

@@ -26,7 +26,7 @@ func probeGlue(ctx context.Context, catalog glueCatalog) server {
 	if err == nil {
 		_, err = catalog.Databases(ctx)
 	}
-	return server{Service: glueService, About: about}.failing(err)
+	return server{Service: glueService, About: settings.Redact(about)}.failing(err)
 }
 
 // probeBuckets asks each bucket that a table is in for that table's root, since a policy may hide the rest.
@@ -45,7 +45,7 @@ func probeBuckets(ctx context.Context, all reconcile.Storage, tables []Table) (s
 		if err == nil {
 			err = answers(ctx, store, table.Location)
 		}
-		servers = append(servers, server{Service: s3Service, Address: bucket, About: about}.failing(err))
+		servers = append(servers, server{Service: s3Service, Address: bucket, About: settings.Redact(about)}.failing(err))
 	}
 	return servers
 }

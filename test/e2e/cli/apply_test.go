@@ -102,7 +102,7 @@ func TestAPlanIsNoBolderThanWhoeverAppliesIt(t *testing.T) {
 	plan := s.file("plan.json", s.plan("--table DB.t --force --drop-dangling --max-drop 500"))
 	wantText(t, s.run(64, "apply "+plan).Stderr, "--drop-dangling --force", "nothing was changed")
 	wantText(t, s.run(64, "apply "+s.file("plan.json", s.plan("--table DB.t --grace 1s"))).Stderr, "--grace 1s")
-	wantText(t, s.run(5, "apply --force --drop-dangling --max-drop 1 "+plan).Stdout, "too_many_drops")
+	wantText(t, s.run(5, "apply --force --drop-dangling --max-drop 1 --dry-run "+plan).Stdout, "too_many_drops")
 	wantText(t, s.run(5, "apply --force --drop-dangling --max-add 1 "+plan).Stdout, "too_many_adds")
 	s.wantPartitions(table, "dt=8 dt=9")
 
