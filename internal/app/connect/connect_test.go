@@ -98,7 +98,7 @@ func TestAddress(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer servers.Close()
+			defer func() { _ = servers.Close() }()
 			if servers.Address != test.want {
 				t.Errorf("got %q, want %q", servers.Address, test.want)
 			}
