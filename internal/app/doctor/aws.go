@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/storage"
