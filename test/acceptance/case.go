@@ -60,8 +60,6 @@ type Case struct {
 	Findings []string
 	// Says are texts that the output must hold.
 	Says []string
-	// Respelled maps a name as a SQL engine stores it to its name in Added. Only a Route sets it.
-	Respelled map[string]string `yaml:"-"`
 }
 
 //go:embed cases/*.yaml

@@ -149,7 +149,7 @@ func (s *scene) mkdir(t *testing.T, location string, modified time.Time) {
 func (s *scene) state(t *testing.T) state {
 	now := state{map[string]testcluster.Partition{}, map[string]testcluster.File{}}
 	for _, p := range s.tables.Partitions(t, s.table) {
-		now.partitions[cmp.Or(s.Respelled[p.Name], p.Name)] = p
+		now.partitions[p.Name] = p
 	}
 	for relative, file := range s.files.Snapshot(t, s.base) {
 		if file.Dir {
