@@ -50,6 +50,8 @@ func (s scene) write(at time.Time, partitions ...string) {
 			s.SetModTime(s.t, s.dir(partition), at)
 		}
 	}
+	// A run waits some seconds for the writer of a root that has just changed.
+	s.SetModTime(s.t, s.table.Location, longAgo)
 }
 
 func (s scene) register(partitions ...string) {
