@@ -41,12 +41,13 @@ type Dir struct {
 	warned map[string]bool
 	// spare has the records while the directory cannot be written, so that a daemon still sees a drop until it ends.
 	spare  map[string]*seen.Record
+	queues map[string]*sync.Mutex
 	pruned time.Time
 }
 
 // Open takes the value of --state-dir. It touches nothing.
 func Open(given string, log func() *slog.Logger) *Dir {
-	d := &Dir{log: log, warned: map[string]bool{}, spare: map[string]*seen.Record{}}
+	d := &Dir{log: log, warned: map[string]bool{}, spare: map[string]*seen.Record{}, queues: map[string]*sync.Mutex{}}
 	d.path, d.unnamed = locate(given)
 	return d
 }
@@ -110,6 +111,15 @@ func writable(directory string) error {
 		return &fs.PathError{Op: "write to", Path: directory, Err: err}
 	}
 	return nil
+}
+
+func (d *Dir) queueFor(table string) *sync.Mutex {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.queues[table] == nil {
+		d.queues[table] = new(sync.Mutex)
+	}
+	return d.queues[table]
 }
 
 // warn says each message once in a process, however many tables it concerns.

@@ -56,6 +56,10 @@ func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermiss
 
 // locked keeps other runs of the table from changing its files meanwhile.
 func (t *Table) locked(work func() error) error {
+	// Runs of one process queue, where others have to poll.
+	queue := t.dir.queueFor(t.path)
+	queue.Lock()
+	defer queue.Unlock()
 	patience := lockPatience
 	if t.stuck.Load() {
 		patience = lockRetry // one wait is enough for a run
