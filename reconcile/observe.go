@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -216,10 +217,17 @@ func (r *reader) gather(ctx context.Context) (*facts, error) {
 	return f, nil
 }
 
+// hugeTable is the number of partitions from which their memory takes several megabytes.
+const hugeTable = 250_000
+
 func (r *reader) recall(f *facts) {
-	if r.options.Memory != nil {
-		f.memory = r.options.Memory.Recall(r.table, r.rules.canonicalRoot)
+	if r.options.Memory == nil {
+		return
 	}
+	if f.match.registered >= hugeTable {
+		debug.FreeOSMemory() // the names are garbage by now, so the memory takes their room and adds nothing to the peak
+	}
+	f.memory = r.options.Memory.Recall(r.table, r.rules.canonicalRoot)
 	if f.memory != nil && r.rules.writesMarkers() {
 		f.marksDue = f.memory.MarksDue()
 	}
