@@ -3,7 +3,6 @@ package reconcile_test
 import (
 	"fmt"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -137,7 +136,11 @@ func TestADirectoryThatWentIsForgotten(t *testing.T) {
 
 func TestOurOwnAddAndMarkerAreRemembered(t *testing.T) {
 	w := remember(newWorld(t, oneKey, byProcessTime).write("d=1/f"))
-	later := func(reconcile.Event) { w.now = w.now.Add(time.Second) }
+	later := func(event reconcile.Event) {
+		if event.Kind == reconcile.EventAdded {
+			w.now = w.now.Add(time.Second)
+		}
+	}
 	same(t, "marked", len(w.run(reconcile.Options{OnEvent: later}).Marked), 1)
 	w.drop("d=1")
 	same(t, "findings", findings(w.run(plain)), []string{"dropped d=1"})
@@ -168,13 +171,13 @@ func TestAFilterMakesNoOldDropTheNewest(t *testing.T) {
 func TestAPartitionThatAnotherRunSawWhileWeLookedIsLeftForTheNextRun(t *testing.T) {
 	w := days(t, 1)
 	w.write(day(2) + "/f")
-	var once sync.Once
-	result := w.run(reconcile.Options{OnEvent: func(reconcile.Event) {
-		once.Do(func() {
-			w.now = w.now.Add(time.Second)
-			w.memory.Set(map[seen.Key]seen.Partition{seen.KeyOf(day(2)): {At: w.now}})
-		})
-	}})
+	w.memory.Set(map[seen.Key]seen.Partition{seen.KeyOf(day(2)): {At: w.now.Add(time.Minute + time.Second)}})
+	w.storage = altered{Storage: w.files, entry: func(directory string, _ *reconcile.Entry) {
+		if directory != root {
+			w.now = w.now.Add(2 * time.Second)
+		}
+	}}
+	result := w.run(plain)
 	same(t, "changes and findings", result.Changes()+len(result.Findings), 0)
 	same(t, "the next run's findings", findings(w.run(plain)), []string{"dropped " + day(2)})
 }

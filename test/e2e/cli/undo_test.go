@@ -35,16 +35,18 @@ func TestUndoOnAManagedTableLeavesEveryFile(t *testing.T) {
 	text := s.run(0, "undo "+saved).Stdout
 	t.Log(text)
 	wantText(t, text, "Unregistered 2 partitions", "Kept 1 partition whose location has changed", "Found 1 partition already gone",
-		"Left 4 markers", "hour=02/_SUCCESS", "hour=02/_NO_RECONCILE")
+		"Left 4 markers", "hour=02/_SUCCESS", "undo with --hold")
 	s.wantPartitions(table, "dt=2020-08-29/hour=01 dt=2020-08-29/hour=04")
 	if diff := cmp.Diff(files, s.Snapshot(t, table.Location)); diff != "" {
 		t.Errorf("undo changed files:\n%s", diff)
 	}
 	wantText(t, s.run(0, "undo --output json "+saved).Stdout, `"dropped":[]`, `"reason":"moved"`, `"reason":"not_registered"`)
 
-	// The advice works: only the directories with no hold come back.
-	s.WriteFile(t, table.Location+"/dt=2020-08-29/hour=02/_NO_RECONCILE", nil, time.Time{})
+	// What was dropped or undone stays so. With another memory, only the directories with no hold come back.
 	s.run(0, "--table DB.t")
+	s.wantPartitions(table, "dt=2020-08-29/hour=01 dt=2020-08-29/hour=04")
+	s.WriteFile(t, table.Location+"/dt=2020-08-29/hour=02/_NO_RECONCILE", nil, time.Time{})
+	s.run(0, "--table DB.t --state-dir "+t.TempDir())
 	s.wantPartitions(table, "dt=2020-08-29/hour=00 dt=2020-08-29/hour=01 dt=2020-08-29/hour=03 dt=2020-08-29/hour=04")
 }
 
