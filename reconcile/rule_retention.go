@@ -96,19 +96,21 @@ type trimmed struct {
 }
 
 func (p *planner) findTrimmed() *trimmed {
-	none := &trimmed{}
-	oldest := p.rules.oldestRegistered(p.widest())
-	precedes := func(d *directory) bool {
-		return !d.registered() && p.rules.writtenToTable(d) && (len(oldest) == 0 || d.period.Start.Before(oldest[0].start))
-	}
-	found := filtered(p.candidates, precedes)
-	if len(found) == 0 || p.rules.isNarrowed() && !p.hasWholePicture() || len(oldest) == 0 {
+	none, r := &trimmed{}, p.rules
+	oldest := r.oldestRegistered(p.widest())
+	found := filtered(p.candidates, func(d *directory) bool {
+		return !d.registered() && r.writtenToTable(d) && (len(oldest) == 0 || d.period.Start.Before(oldest[0].start))
+	})
+	if len(found) == 0 || r.isNarrowed() && !p.hasWholePicture() || len(oldest) == 0 {
 		return none
 	}
-	if p.rules.isNarrowed() && p.rules.spanBefore(p.widest(), oldest[0].start) <= firstMeetingSpan {
-		return none
+	isLong := func(directories []*directory) bool {
+		if r.isNarrowed() {
+			return r.spanBefore(p.widest(), oldest[0].start) > firstMeetingSpan
+		}
+		return spanOf(directories) > firstMeetingSpan
 	}
-	if !p.rules.isNarrowed() && spanOf(found) <= firstMeetingSpan || !p.hasPicture() {
+	if !isLong(found) || !p.hasPicture() {
 		return none
 	}
 	filled, known := p.withData(oldest)
@@ -116,7 +118,7 @@ func (p *planner) findTrimmed() *trimmed {
 		return none
 	}
 	found = filtered(found, func(d *directory) bool { return d.inside.oldestData.Before(filled[0].inside.oldestData) })
-	if !p.rules.isNarrowed() && spanOf(found) <= firstMeetingSpan {
+	if !isLong(found) {
 		return none
 	}
 	t := &trimmed{oldest[0].name, map[*directory]bool{}}
