@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/test/datafile"
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
@@ -108,6 +109,15 @@ func troubledTables(t *testing.T, c *testcluster.Cluster) string {
 	c.Remove(t, elsewhere)
 	c.CreateTable(t, testcluster.Table{DB: table.DB, Name: "misset", Keys: []string{"n int"}, Properties: map[string]string{"reconcile.settle": "soon"}})
 	brokenTable(t, c, table.DB, "stale", daysAgo(2))
+
+	unreadable := c.CreateTable(t, testcluster.Table{DB: table.DB, Name: "unreadable", Keys: []string{"n int"}, Format: testcluster.Parquet})
+	whole, settled := datafile.Parquet(1), time.Now().Add(-48*time.Hour)
+	for file, data := range map[string][]byte{
+		"n=1/part-0": whole, "n=2/part-0": datafile.Cut(whole), "n=3/export.csv": []byte("id\n21\n22\n23\n24\n25\n"), "n=4/m=1/part-0": whole,
+	} {
+		c.WriteFile(t, unreadable.Location+"/"+file, data, settled)
+		c.SetModTime(t, unreadable.Location+"/"+filepath.Dir(file), settled)
+	}
 	return table.DB
 }
 
