@@ -95,3 +95,25 @@ func (l *lab) daemonBesideAWriter(t *testing.T) {
 	}
 	trino.scans(t, table, strings.Join(want, " "))
 }
+
+// dropByTrino has a day dropped that keeps its files, as for a deletion request.
+func (l *lab) dropByTrino(t *testing.T) {
+	trino := l.trino(t)
+	table := trino.textTable(t, "k=2020-03-01", "k=2020-03-02", "k=2020-03-03")
+	trino.reconcile(t, 0, table)
+	trino.scans(t, table, "0 1 2")
+	trino.execute(t, "CALL system.unregister_partition('%s', '%s', ARRAY['k'], ARRAY['2020-03-02'])", table.DB, table.Name)
+
+	daemon := watch.Start(t, trino.Env(), "daemon", "--table", table.String(), "--schedule", "@every 1s")
+	daemon.UntilLogged("reason=dropped")
+	daemon.Signal(syscall.SIGTERM)
+	daemon.Wait()
+	reports(t, trino.reconcile(t, 0, table), "dropped k=2020-03-02")
+	reports(t, trino.reconcile(t, 0, table, "--since", "2020-03-02", "--until", "2020-03-04", "--grace", "0"), "dropped k=2020-03-02")
+	trino.scans(t, table, "0 2")
+
+	trino.Remove(t, table.Location+"/k=2020-03-02/rows")
+	trino.WriteFile(t, table.Location+"/k=2020-03-02/again", []byte("7\n"), time.Time{})
+	reports(t, trino.reconcile(t, 0, table))
+	trino.scans(t, table, "0 2 7")
+}

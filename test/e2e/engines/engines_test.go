@@ -58,6 +58,7 @@ func TestEngines(t *testing.T) {
 	t.Run("nested", l.nested)
 	t.Run("failed overwrite", l.failedOverwrite)
 	t.Run("moved table", l.movedTable)
+	t.Run("drop by Trino", l.dropByTrino)
 	t.Run("dead stream", l.deadStream)
 	t.Run("daemon beside a writer", l.daemonBesideAWriter)
 }
