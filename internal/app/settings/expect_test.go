@@ -8,11 +8,13 @@ import (
 func TestAWeakerFilterDoesNotHideWhatIsAskedFor(t *testing.T) {
 	const file = "table: db.t\nsince: 3d\nuntil: 1h\nwhere: ['DT >= 2030', region=eu]"
 	for flags, want := range map[string]string{
-		"":                                 "3d|1h|DT >= 2030,region=eu",
-		"--expect dt=2020-08-29":           "||region=eu",
-		"--partition dt=2020-08-29":        "||region=eu",
-		"--expect dt=2020-08-29/region=us": "||",
-		"--expect region=us":               "3d|1h|DT >= 2030",
+		"":                                           "3d|1h|DT >= 2030,region=eu",
+		"--expect dt=2020-08-29":                     "||region=eu",
+		"--partition dt=2020-08-29":                  "||region=eu",
+		"--expect dt=2020-08-29/region=us":           "||",
+		"--expect region=us":                         "3d|1h|DT >= 2030",
+		"--expect region=eu-west-1":                  "3d|1h|DT >= 2030",
+		"--expect dt=D20200829":                      "||region=eu",
 		"--expect dt=2020 --since 1d --where dt>202": "1d||dt>202",
 	} {
 		job := load(t, file, strings.Fields(flags)...).Jobs[0]

@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -29,8 +30,11 @@ func SharesKey(expect, where string) bool {
 	return slices.ContainsFunc(expected, func(e condition) bool { return strings.EqualFold(e.keyName, c.keyName) })
 }
 
-// MayNameTime reports whether an --expect could give a partition time, which every format writes with digits.
+// timeLike is a value that starts with a number or has a year. A name such as eu-west-1 is not.
+var timeLike = regexp.MustCompile(`^\d|\d{4}`)
+
+// MayNameTime reports whether an --expect could give a partition time.
 func MayNameTime(expect string) bool {
 	expected, _ := parseExpect(expect)
-	return slices.ContainsFunc(expected, func(e condition) bool { return strings.ContainsAny(e.value, "0123456789") })
+	return slices.ContainsFunc(expected, func(e condition) bool { return timeLike.MatchString(e.value) })
 }
