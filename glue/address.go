@@ -11,10 +11,10 @@ import (
 	api "github.com/aws/aws-sdk-go-v2/service/glue"
 )
 
-// Address names the catalog by its endpoint, or else its region, and its id. It holds no secret.
+// Addresses has one, which names the catalog by its endpoint, or else its region, and its id. It holds no secret.
 // It calls no server, so it leaves out a region that only the machine's role gives, and the caller's account.
 // It must keep its form: what is stored under an address is lost when that changes.
-func (c *Catalog) Address() string {
+func (c *Catalog) Addresses() []string {
 	// These options keep the SDK from asking the machine's metadata service. The first request reports any error.
 	loaded, _ := config.LoadDefaultConfig(context.Background(),
 		config.WithCredentialsProvider(aws.AnonymousCredentials{}), config.WithDefaultsMode(aws.DefaultsModeLegacy))
@@ -23,5 +23,5 @@ func (c *Catalog) Address() string {
 	if parsed, err := url.Parse(endpoint); err == nil && parsed.Host != "" {
 		where = strings.ToLower(parsed.Host) + strings.TrimRight(parsed.Path, "/")
 	}
-	return "glue " + where + " catalog " + cmp.Or(aws.ToString(c.id), "default")
+	return []string{"glue " + where + " catalog " + cmp.Or(aws.ToString(c.id), "default")}
 }

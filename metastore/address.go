@@ -7,14 +7,16 @@ import (
 	"strings"
 )
 
-// Address names the catalog by the servers that it is read from, whatever their order and whoever logs in.
-// It holds no secret.
-func (c *Catalog) Address() string { return c.address }
+// Addresses name the catalog at each server that it is read from, whatever their order and whoever logs in.
+// They hold no secret.
+func (c *Catalog) Addresses() []string { return slices.Clone(c.addresses) }
 
-// addressOf must keep its form: what is stored under an address is lost when that changes.
-func addressOf(service string, servers []string, namespace, catalog string) string {
-	servers = strings.Split(strings.ToLower(strings.Join(servers, ",")), ",")
-	slices.Sort(servers)
-	hosts := strings.Join(slices.Compact(servers), ",")
-	return fmt.Sprintf("%s %s%s catalog %s", service, hosts, namespace, cmp.Or(catalog, defaultCatalog))
+// addressesOf must keep their form: what is stored under an address is lost when that changes.
+func addressesOf(service string, servers []string, namespace, catalog string) (addresses []string) {
+	for _, server := range servers {
+		address := fmt.Sprintf("%s %s%s catalog %s", service, strings.ToLower(server), namespace, cmp.Or(catalog, defaultCatalog))
+		addresses = append(addresses, address)
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
 }

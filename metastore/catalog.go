@@ -24,10 +24,10 @@ type Catalog struct {
 	reader  reader
 	changer changer
 	// sql is the changer if changes go by SQL, and otherwise nil.
-	sql      *sqlCatalog
-	services []service
-	nullName string
-	address  string
+	sql       *sqlCatalog
+	services  []service
+	nullName  string
+	addresses []string
 }
 
 var _ interface {
@@ -95,7 +95,7 @@ func New(config Config) (*Catalog, error) {
 			return nil, err
 		}
 		catalog.reader, catalog.changer, catalog.services = thrift, thrift, []service{thrift}
-		catalog.address = addressOf("metastore", thrift.addresses, thrift.namespace, thrift.catalog)
+		catalog.addresses = addressesOf("metastore", thrift.addresses, thrift.namespace, thrift.catalog)
 	}
 	if config.HiveServer != "" {
 		sql, err := newSQLCatalog(config, site, credentials, limits)
@@ -104,7 +104,7 @@ func New(config Config) (*Catalog, error) {
 		}
 		if catalog.reader == nil {
 			catalog.reader = sql
-			catalog.address = addressOf("hiveserver", sql.url.Addresses, sql.url.Namespace, sql.catalog)
+			catalog.addresses = addressesOf("hiveserver", sql.url.Addresses, sql.url.Namespace, sql.catalog)
 		}
 		sql.names = catalog.reader
 		catalog.changer, catalog.sql, catalog.services = sql, sql, append(catalog.services, sql)

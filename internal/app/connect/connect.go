@@ -34,8 +34,8 @@ type Servers struct {
 	Catalog Catalog
 	Storage reconcile.Storage
 	Close   func() error
-	// Address is the same for all settings that reach this catalog at the same servers. Memory is kept by it.
-	Address string
+	// Addresses name the catalog at each of its servers. Memory is kept by them.
+	Addresses []string
 }
 
 // Open prepares connections, which are dialled when first used. An error is a bad setting.
@@ -53,17 +53,17 @@ func Open(c settings.Connection) (Servers, error) {
 		return Servers{}, errors.Join(err, catalog.Close(), hdfs.Close())
 	}
 	return Servers{
-		Catalog: catalog,
-		Storage: storage.Router{"": hdfs, "hdfs": hdfs, "viewfs": hdfs, "file": hdfs, "s3": s3, "s3a": s3, "s3n": s3},
-		Close:   func() error { return errors.Join(catalog.Close(), hdfs.Close(), s3.Close()) },
-		Address: catalog.Address(),
+		Catalog:   catalog,
+		Storage:   storage.Router{"": hdfs, "hdfs": hdfs, "viewfs": hdfs, "file": hdfs, "s3": s3, "s3a": s3, "s3n": s3},
+		Close:     func() error { return errors.Join(catalog.Close(), hdfs.Close(), s3.Close()) },
+		Addresses: catalog.Addresses(),
 	}, nil
 }
 
 type closableCatalog interface {
 	Catalog
 	io.Closer
-	Address() string
+	Addresses() []string
 }
 
 func openCatalog(c settings.Connection) (closableCatalog, error) {

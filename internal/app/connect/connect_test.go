@@ -44,8 +44,8 @@ func TestWhichCatalogIsChosen(t *testing.T) {
 
 // The addresses are spelt out, since a release that spelt one otherwise would forget every drop.
 func TestAddress(t *testing.T) {
-	const pair = "metastore localhost:1,localhost:9083 catalog hive"
-	const sql = "hiveserver localhost:1,localhost:10000 catalog hive"
+	const pair = "metastore localhost:1 catalog hive, metastore localhost:9083 catalog hive"
+	const sql = "hiveserver localhost:1 catalog hive, hiveserver localhost:10000 catalog hive"
 	uris := []string{"thrift://localhost:9083", "thrift://localhost:1"}
 	type connection = settings.Connection
 	for name, test := range map[string]struct {
@@ -99,8 +99,8 @@ func TestAddress(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer func() { _ = servers.Close() }()
-			if servers.Address != test.want {
-				t.Errorf("got %q, want %q", servers.Address, test.want)
+			if got := strings.Join(servers.Addresses, ", "); got != test.want {
+				t.Errorf("got %q, want %q", got, test.want)
 			}
 		})
 	}

@@ -27,7 +27,7 @@ func (t *tableRun) remember(ctx context.Context, options *reconcile.Options) *st
 	if t.State == nil {
 		return nil
 	}
-	memory := t.State.Table(t.servers.Address, t.target.Name, options.DryRun)
+	memory := t.State.Table(t.servers.Addresses, t.target.Name, options.DryRun)
 	options.Memory = memory
 	// What a killed run made may be gone after this one.
 	memory.Settle(nil, t.confirm(ctx))

@@ -1,6 +1,7 @@
 // Package state keeps the state directory: what runs have seen of each table, and the steps of runs that are under way.
 // Any number of processes may share one. Nothing in it can fail a run.
 //
+//	catalogs/<address>             the catalog that one server's address leads to
 //	tables/<db.table>-<catalog>/
 //	    lock                       held while any of the files below is changed
 //	    <table>.seen               the small part of a seen.Record, for one creation and root of the table

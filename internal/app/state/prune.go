@@ -18,6 +18,7 @@ const intentsAge = 30 * duration.Day
 var (
 	recordName  = regexp.MustCompile(`^([0-9a-f]{16})\.(?:seen|seen\.damaged|\w{8}\.large)$`)
 	intentsName = regexp.MustCompile(`^\w{26}\.intents$`)
+	addressName = regexp.MustCompile(`^\.?[0-9a-f]{16}\d*$`) // whole, or half written
 	// halfWritten is what a killed process leaves of a file that it was replacing.
 	halfWritten = regexp.MustCompile(`^\.[0-9a-f]{16}\.(?:seen|\w{8}\.large)\d+$`)
 )
@@ -39,6 +40,17 @@ func (d *Dir) pruneDaily() {
 	for _, entry := range entries {
 		if entry.IsDir() {
 			pruneTable(filepath.Join(tables, entry.Name()))
+		}
+	}
+	pruneAddresses(filepath.Join(d.path, "catalogs"))
+}
+
+func pruneAddresses(directory string) {
+	entries, _ := os.ReadDir(directory)
+	for _, entry := range entries {
+		// Its time may be a day behind its last use.
+		if path := filepath.Join(directory, entry.Name()); addressName.MatchString(entry.Name()) && isOlder(path, seen.MaxAge+duration.Day) {
+			_ = os.Remove(path)
 		}
 	}
 }

@@ -38,7 +38,14 @@ func start(path string) process {
 	return process{Open(path, func() *slog.Logger { return log }), said}
 }
 
-func (p process) table() *Table { return p.Table("thrift://a:9083", table.Name, false) }
+func servers(hosts ...string) (addresses []string) {
+	for _, host := range hosts {
+		addresses = append(addresses, "thrift://"+host+":9083")
+	}
+	return addresses
+}
+
+func (p process) table() *Table { return p.Table(servers("a"), table.Name, false) }
 
 func (p process) warnings() int { return strings.Count(p.said.String(), "\n") }
 
@@ -116,15 +123,47 @@ func TestMemoryIsKeptByCatalogTableCreationAndRoot(t *testing.T) {
 		record *seen.Record
 		want   bool
 	}{
-		"the same":         {start(p.Path()).Table("thrift://a:9083", "DB.T", true).Recall(table, root), true},
-		"another catalog":  {p.Table("thrift://b:9083", "db.t", true).Recall(table, root), false},
-		"another table":    {p.Table("thrift://a:9083", "db.u", true).Recall(table, root), false},
+		"the same":         {start(p.Path()).Table(servers("a"), "DB.T", true).Recall(table, root), true},
+		"another catalog":  {p.Table(servers("b"), "db.t", true).Recall(table, root), false},
+		"another table":    {p.Table(servers("a"), "db.u", true).Recall(table, root), false},
 		"another creation": {p.table().Recall(again, root), false},
 		"another root":     {p.table().Recall(table, root+"2"), false},
 	} {
 		if knows(c.record, 0) != c.want {
 			t.Errorf("%s: want %v", name, c.want)
 		}
+	}
+}
+
+func TestMemoryOutlastsTheReplacementOfEachServer(t *testing.T) {
+	path := t.TempDir()
+	start(path).see(0, 1, noon)
+	recalls := func(dryRun bool, hosts ...string) bool {
+		return knows(start(path).Table(servers(hosts...), table.Name, dryRun).Recall(table, root), 0)
+	}
+	if !recalls(true, "new", "a") || recalls(true, "new") {
+		t.Error("a dry run must find the catalog by any server, and record none")
+	}
+	for _, hosts := range [][]string{{"b", "a"}, {"c", "b"}, {"c"}, {"a"}} {
+		if !recalls(false, hosts...) {
+			t.Errorf("it is lost at %q", hosts)
+		}
+	}
+	if recalls(false, "x", "y") {
+		t.Error("a catalog with none of these servers has it")
+	}
+}
+
+func TestAnAddressIsKeptWhileItIsUsed(t *testing.T) {
+	path := t.TempDir()
+	start(path).Table(servers("a", "b", "c"), table.Name, false).Update(table, root, func(*seen.Record) {})
+	for file := range files(t, path) {
+		must(t, os.Chtimes(file, time.Time{}, time.Now().Add(-2*seen.MaxAge)))
+	}
+	start(path).Table(servers("b"), table.Name, false).Update(table, root, func(*seen.Record) {})
+	left := slices.Collect(maps.Values(files(t, filepath.Join(path, "catalogs"))))
+	if name := start(path).catalogAt(servers("b")).name; len(left) != 1 || name != servers("a")[0] {
+		t.Errorf("b leads to %s, and %q are left", name, left)
 	}
 }
 
@@ -211,7 +250,7 @@ func TestWithNoDirectoryAProcessStillRemembers(t *testing.T) {
 	if !knows(record, 0) || !record.Met || p.warnings() != 1 || p.Check() == nil || p.table().Begin(Run{Recipients: both}) != nil {
 		t.Errorf("got %v, and %s", record, p.said)
 	}
-	if record := p.Table("thrift://a:9083", table.Name, true).Recall(table, root); record != nil {
+	if record := p.Table(servers("a"), table.Name, true).Recall(table, root); record != nil {
 		t.Errorf("a dry run got %v", record)
 	}
 }
@@ -219,7 +258,7 @@ func TestWithNoDirectoryAProcessStillRemembers(t *testing.T) {
 func TestOnlyOurOldFilesArePruned(t *testing.T) {
 	path := t.TempDir()
 	start(path).see(0, 1000, noon)
-	gone := start(path).Table("thrift://a:9083", "db.gone", false)
+	gone := start(path).Table(servers("a"), "db.gone", false)
 	gone.Update(table, root, func(*seen.Record) {})
 	notOurs := filepath.Join(filepath.Dir(fileWith(t, path, largeSuffix)), "notes.txt")
 	must(t, os.WriteFile(notOurs, nil, 0o600))

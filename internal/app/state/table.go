@@ -22,6 +22,7 @@ const (
 // Table is one table's part of the directory, for one run.
 type Table struct {
 	dir      *Dir
+	catalog  catalog
 	path     string
 	readOnly bool
 	// unusable is why its directory cannot be written.
@@ -31,9 +32,10 @@ type Table struct {
 	stuck atomic.Bool
 }
 
-// Table takes any text that tells the catalog from others. A dry run only reads.
-func (d *Dir) Table(catalog, name string, dryRun bool) *Table {
-	return &Table{dir: d, path: d.tableDirectory(catalog, strings.ToLower(name)), readOnly: dryRun, unusable: d.unnamed}
+// Table takes the addresses of the catalog's servers: lists that share one are the same catalog. A dry run only reads.
+func (d *Dir) Table(addresses []string, name string, dryRun bool) *Table {
+	c := d.catalogAt(addresses)
+	return &Table{dir: d, catalog: c, path: d.tableDirectory(c.name, strings.ToLower(name)), readOnly: dryRun, unusable: d.unnamed}
 }
 
 // prepare makes the table's directory, and reports whether it can be written.
@@ -46,8 +48,12 @@ func (t *Table) prepare() bool {
 	}
 	if t.unusable != nil {
 		t.dir.cannotWrite(t.unusable)
+		return false
 	}
-	return t.unusable == nil
+	if err := t.catalog.record(); err != nil {
+		t.dir.warn("the catalog's addresses cannot be kept, so its memory is lost if they change", err)
+	}
+	return true
 }
 
 var errLockHeld = errors.New("another process has held it for " + lockPatience.String())

@@ -48,6 +48,15 @@ func TestADropOutlastsRuns(t *testing.T) {
 	s.wantRegistered("after four runs", theRest...)
 }
 
+func TestADropOutlastsAChangeOfMetastoreServers(t *testing.T) {
+	s := afterADrop(t)
+	second := "thrift://" + newRelay(t, s.MetastoreAddr).addr
+	for _, servers := range []string{second + "," + s.MetastoreURI(), second} {
+		same(t, "drops through "+servers, s.repair("--metastore", servers).found("dropped"), []string{gone})
+	}
+	s.wantRegistered("after the change", theRest...)
+}
+
 func TestADropOutlastsJobsWithOtherFilters(t *testing.T) {
 	s := newScene(t, nil)
 	s.write(longAgo, week...)
