@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -18,9 +19,6 @@ const (
 	partitionSection = "# Detailed Partition Information"
 	storageSection   = "# Storage Information"
 )
-
-// providerProperty marks one of Spark's data source tables.
-const providerProperty = "spark.sql.sources.provider"
 
 // hivePadding is the width to which Hive fills a cell with blanks.
 const hivePadding = 20
@@ -117,9 +115,9 @@ func (d *description) addProperties(rows [][]string) {
 	}
 	details := d.fields[tableSection]
 	if provider := details["Provider"]; provider != "" && !strings.EqualFold(provider, "hive") {
-		properties[providerProperty] = provider
+		properties[hive.SparkProvider] = provider
 		if buckets := details["Num Buckets"]; buckets != "" {
-			properties["spark.sql.sources.schema.numBuckets"] = buckets
+			properties[hive.SparkBuckets] = buckets
 		}
 		if strings.EqualFold(details["Partition Provider"], "catalog") {
 			properties["spark.sql.partitionProvider"] = "catalog"

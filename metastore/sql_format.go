@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hivereconcile/hive-reconcile/internal/client/hiveql"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -55,7 +56,7 @@ func (d *description) format(section string, properties map[string]string) recon
 	// Spark's storage section describes the table. It shows no columns or buckets of a partition's own.
 	format.InputFormat, format.Serde = own["InputFormat"], own["Serde Library"]
 	format.SerdeProperties = sparkProperties(own["Storage Properties"])
-	if properties[providerProperty] != "" {
+	if properties[hive.SparkProvider] != "" {
 		// Of a data source table, Spark shows these two only for a partition. Its buckets are not Hive's.
 		delete(format.SerdeProperties, "path")
 		delete(format.SerdeProperties, "serialization.format")

@@ -62,6 +62,8 @@ func (f *facts) postpone(isLate func(*directory) bool) {
 	})
 }
 
+func (f *facts) pictureIsComplete() bool { return f.picture != nil && f.picture.complete }
+
 // widest is the comparison of as much of the table as was read.
 func (f *facts) widest() match {
 	if f.picture != nil {

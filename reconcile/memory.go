@@ -27,19 +27,17 @@ func (r report) rememberPlan() {
 	if !r.remembers() {
 		return
 	}
-	r.options.Memory.Update(r.table, r.rules.canonicalRoot, func(record *seen.Record) {
-		c := newRemembering(record)
+	r.rules.updateMemory(r.options.Memory, func(c remembering) {
 		if f := r.facts; f != nil {
-			record.See(seen.Look{
+			c.record.See(seen.Look{
 				Sights: f.sights, Count: len(f.match.paired), Started: f.startedAt, Ended: f.matchedAt, Whole: r.rules.seesAll(f),
 			})
-			record.Met = record.Met || r.tellsDrops() && r.rules.hasMet(f, r.plan)
+			c.record.Met = c.record.Met || r.tellsDrops() && r.rules.hasMet(f, r.plan)
 			c.takeFindings(f, r.plan)
 		}
 		for _, s := range r.plan.steps {
 			c.change(seen.KeyOf(r.rules.identityOf(s.name())), func(p *seen.Partition) { s.intend(p, r.plannedAt) })
 		}
-		record.Set(c.changed)
 	})
 }
 
@@ -82,12 +80,10 @@ func (r report) rememberTold() {
 	if !r.remembers() || len(r.plan.dropped) == 0 || !r.tellsDrops() {
 		return
 	}
-	r.options.Memory.Update(r.table, r.rules.canonicalRoot, func(record *seen.Record) {
-		c := newRemembering(record)
+	r.rules.updateMemory(r.options.Memory, func(c remembering) {
 		for d := range r.plan.dropped {
 			c.change(d.key(), func(p *seen.Partition) { p.Flags |= seen.Told })
 		}
-		record.Set(c.changed)
 	})
 }
 
@@ -97,12 +93,11 @@ func (a *applier) remember() {
 	if a.options.Memory == nil || len(ended) == 0 {
 		return
 	}
-	a.options.Memory.Update(a.rules.table, a.rules.canonicalRoot, func(record *seen.Record) {
-		c, now := newRemembering(record), a.clock.now()
+	a.rules.updateMemory(a.options.Memory, func(c remembering) {
+		now := a.clock.now()
 		for _, o := range ended {
 			c.change(seen.KeyOf(a.rules.identityOf(o.name())), func(p *seen.Partition) { o.remember(p, now) })
 		}
-		record.Set(c.changed)
 	})
 }
 
@@ -126,8 +121,13 @@ type remembering struct {
 	changed map[seen.Key]seen.Partition
 }
 
-func newRemembering(record *seen.Record) remembering {
-	return remembering{record, map[seen.Key]seen.Partition{}}
+// updateMemory stores what gather changes, in one step.
+func (r *rules) updateMemory(memory Memory, gather func(remembering)) {
+	memory.Update(r.table, r.canonicalRoot, func(record *seen.Record) {
+		c := remembering{record, map[seen.Key]seen.Partition{}}
+		gather(c)
+		record.Set(c.changed)
+	})
 }
 
 func (r remembering) change(key seen.Key, change func(*seen.Partition)) {

@@ -63,9 +63,6 @@ func (r *reader) fetchFormats(ctx context.Context, names []string, into map[stri
 
 // checkFiles reads the ends of the directories' files. It leaves half of a run's remaining time for the changes.
 func (r *reader) checkFiles(ctx context.Context, directories []*directory, f *facts) error {
-	if len(directories) == 0 {
-		return nil
-	}
 	share, cancel := ctx, context.CancelFunc(func() {})
 	if deadline, limited := ctx.Deadline(); limited && !r.options.DryRun {
 		share, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)

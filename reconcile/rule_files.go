@@ -24,14 +24,14 @@ func (r *rules) fileFormat(d Descriptor) fileFormat {
 		format.columns = mapped(d.Columns, func(c Column) fileformat.Column { return fileformat.Column{Name: c.Name, Type: c.Type} })
 	}
 	if isDataSource(r.table) {
-		format.kind = hive.FormatOfProvider(r.table.Properties[providerProperty])
+		format.kind = hive.FormatOfProvider(r.table.Properties[hive.SparkProvider])
 	}
 	return format
 }
 
 func bucketsOf(table Table) int {
 	if isDataSource(table) {
-		buckets, _ := strconv.Atoi(table.Properties["spark.sql.sources.schema.numBuckets"]) // most have none
+		buckets, _ := strconv.Atoi(table.Properties[hive.SparkBuckets]) // most have none
 		return buckets
 	}
 	return int(table.Buckets)

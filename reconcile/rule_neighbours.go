@@ -9,7 +9,7 @@ func (p *planner) hasPicture() bool {
 }
 
 func (p *planner) hasWholePicture() bool {
-	has := p.picture != nil && p.picture.complete
+	has := p.pictureIsComplete()
 	p.wanted.wholePicture = p.wanted.wholePicture || !has
 	return has
 }

@@ -23,7 +23,7 @@ func (p *planner) judgeByTable(d *directory) []Finding {
 			}
 		}
 	}
-	if (p.picture == nil || !p.picture.complete) && !p.wanted.ofNeighbours() {
+	if !p.pictureIsComplete() && !p.wanted.ofNeighbours() {
 		p.wanted.wholePicture = true
 	}
 	return nil
@@ -39,10 +39,10 @@ func (p *planner) judgeRegistered(d *directory) []Finding {
 	if d.inside.isOdd() && !p.wanted.ofNeighbours() && p.hasPicture() {
 		findings = append(findings, p.judgeShape(d)...)
 	}
-	isNew := func(remark Finding) bool {
+	isUntold := func(remark Finding) bool {
 		return !slices.ContainsFunc(findings, func(f Finding) bool { return f.Reason == remark.Reason })
 	}
-	return append(findings, filtered(remarks, isNew)...)
+	return append(findings, filtered(remarks, isUntold)...)
 }
 
 // unsound is the finding on a directory that makes queries fail or go wrong, or would if it were registered.

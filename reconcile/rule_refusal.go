@@ -65,7 +65,7 @@ func refuseKind(table Table, options Options) error {
 	}
 	for _, format := range []string{"Iceberg", "Delta", "Hudi", "Paimon"} {
 		lower := strings.ToLower(format)
-		for _, property := range []string{"table_type", providerProperty} {
+		for _, property := range []string{"table_type", hive.SparkProvider} {
 			if value := strings.ToLower(properties[property]); value == lower || strings.HasSuffix(value, "."+lower) {
 				return refuseFormat(format, property+" is "+properties[property])
 			}
@@ -95,10 +95,8 @@ func refuseTransactional(table Table) error {
 	return nil
 }
 
-const providerProperty = "spark.sql.sources.provider"
-
 func isDataSource(table Table) bool {
-	provider := table.Properties[providerProperty]
+	provider := table.Properties[hive.SparkProvider]
 	return provider != "" && !strings.EqualFold(provider, "hive")
 }
 

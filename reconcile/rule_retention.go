@@ -56,7 +56,7 @@ func (p *planner) judgeTrimmed(d *directory) bool {
 func (r *rules) hasMet(f *facts, p *plan) bool {
 	whole := f.widest()
 	switch {
-	case r.isNarrowed() && (f.picture == nil || !f.picture.complete), len(f.tree.unreadable.all) > 0, r.options.Retention > 0:
+	case r.isNarrowed() && !f.pictureIsComplete(), len(f.tree.unreadable.all) > 0, r.options.Retention > 0:
 		return false
 	case whole.registered == 0:
 		return true

@@ -18,14 +18,14 @@ import (
 type Report struct {
 	Version int `json:"version"`
 	// Problems counts what is wrong.
-	Problems  int       `json:"problems"`
-	Settings  []setting `json:"settings"`
-	SiteFiles []string  `json:"site_files"`
-	Servers   []server  `json:"servers"`
+	Problems  int          `json:"problems"`
+	Settings  []setting    `json:"settings"`
+	SiteFiles []string     `json:"site_files"`
+	Servers   []server     `json:"servers"`
+	Memory    *memoryCheck `json:"memory,omitempty"`
 	// SetUp is what is wrong before any table can be asked for.
-	Memory *memoryCheck `json:"memory,omitempty"`
-	SetUp  []Diagnosis  `json:"diagnoses"`
-	Tables []Table      `json:"tables"`
+	SetUp  []Diagnosis `json:"diagnoses"`
+	Tables []Table     `json:"tables"`
 }
 
 // memoryCheck is where memory is kept, and why a run could not write there.

@@ -44,7 +44,10 @@ func (t *Table) Recall(table reconcile.Table, root string) *seen.Record {
 		t.cannotUse(path, err)
 		return nil
 	}
-	if _, err := os.Stat(path); t.readOnly && err != nil && t.dir.checkTop() != nil {
+	if !t.readOnly {
+		return record
+	}
+	if _, err := os.Stat(path); err != nil && t.dir.checkTop() != nil {
 		return nil // a dry run foretells a real one, which would have none
 	}
 	return record

@@ -9,6 +9,12 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/fileformat"
 )
 
+// Spark keeps the format and the number of buckets of a data source table in these properties.
+const (
+	SparkProvider = "spark.sql.sources.provider"
+	SparkBuckets  = "spark.sql.sources.schema.numBuckets"
+)
+
 var byInputFormat = map[string]fileformat.Format{
 	"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat": fileformat.Parquet,
 	"parquet.hive.DeprecatedParquetInputFormat":                     fileformat.Parquet,
