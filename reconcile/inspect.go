@@ -24,6 +24,11 @@ type Inspection struct {
 	// last the held and unreadable directories above them. It is nil if the table could not be compared.
 	Rows iter.Seq[Row]
 
+	// Gaps are the recent times that an expected series lacks, and those for which the whole table has a Finding.
+	Gaps []Gap
+	// Untimed says that the table has no partition time, so that it was checked whole in spite of Options.Since.
+	Untimed bool
+
 	// Settings are those in force that came from the table's reconcile.* properties, by the name of their flag.
 	Settings map[string]string
 	// Zone is that of the partition times. It is only a guess unless ZoneStated.
@@ -35,6 +40,17 @@ type Inspection struct {
 	Since, Until time.Time
 	// ByValue says that a condition narrows the rows, and SkipsTimes that it can leave out a time between two others.
 	ByValue, SkipsTimes bool
+}
+
+// Gap is a stretch of time in which a series has neither a directory nor a partition.
+type Gap struct {
+	// Series is as in a Finding, and "" where no series has a partition.
+	Series string
+	// From and Until are on the table's own clock, held as times in UTC.
+	From, Until time.Time
+	// Reason is ReasonStale if nothing has come since, and otherwise ReasonGap.
+	Reason Reason
+	Class  Class
 }
 
 // Row is a partition, or a directory that is or could contain one.
@@ -55,6 +71,8 @@ type Row struct {
 	Timeless bool
 
 	State State
+	// Class is the worst of its findings. What a run would repair is a problem until one has.
+	Class Class
 	// Reason and Detail are those of the finding that gives the State. Where a run would act there is only a Detail.
 	Reason Reason
 	Detail string

@@ -32,14 +32,11 @@ func (w remembering) run(options reconcile.Options) reconcile.Result {
 	return w.world.run(options)
 }
 
-// told gives each finding with whether it is new and whether it is a problem.
+// told gives each finding with whether it is a problem.
 func told(result reconcile.Result) (lines []string) {
 	for _, f := range result.Findings {
 		line := string(f.Reason) + " " + f.Path
-		if f.New {
-			line += " new"
-		}
-		if f.Meaning().Severity == reconcile.SeverityProblem {
+		if f.Class == reconcile.ClassProblem {
 			line += " problem"
 		}
 		lines = append(lines, line)
@@ -68,7 +65,7 @@ func TestADropIsToldOnceAndStays(t *testing.T) {
 	w.drop(day(2))
 	same(t, "a dry run", told(w.run(reconcile.Options{DryRun: true})), []string{"dropped " + day(2) + " problem"})
 	result := w.run(plain)
-	same(t, "the first run", told(result), []string{"dropped " + day(2) + " new problem"})
+	same(t, "the first run", told(result), []string{"dropped " + day(2) + " problem"})
 	if command := "reconcile --table db.t --expect " + day(2) + " --force"; !strings.Contains(result.Findings[0].Detail, command) {
 		t.Errorf("no %q in %q", command, result.Findings[0].Detail)
 	}
@@ -76,7 +73,7 @@ func TestADropIsToldOnceAndStays(t *testing.T) {
 	same(t, "years later", told(w.run(reconcile.Options{Grace: new(time.Duration(0))})), []string{"dropped " + day(2)})
 	same(t, "forced", names(w.run(reconcile.Options{Expect: day(2), Force: true}).Added), []string{day(2)})
 	w.drop(day(2))
-	same(t, "dropped again", told(w.run(plain)), []string{"dropped " + day(2) + " new problem"})
+	same(t, "dropped again", told(w.run(plain)), []string{"dropped " + day(2) + " problem"})
 }
 
 func TestWhatEndsADrop(t *testing.T) {

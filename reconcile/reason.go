@@ -55,29 +55,15 @@ const (
 	ReasonNotRegistered Reason = "not_registered"
 )
 
-// Severity says who has to act on a Finding.
-type Severity int
-
-// The severities, mildest first.
-const (
-	// SeverityWait ends by itself.
-	SeverityWait Severity = iota
-	// SeverityNote is worth knowing.
-	SeverityNote
-	// SeverityProblem needs a person.
-	SeverityProblem
-	// SeverityFailure is something that the run could not do.
-	SeverityFailure
-)
-
 // Meaning is all that reports need to know of a Reason.
 type Meaning struct {
-	Reason   Reason
-	Severity Severity
+	Reason Reason
+	// Class is the usual one. A Finding has its own, since age or a hold can change it.
+	Class Class
 	// State is what it makes of a partition, or "" if it does not decide whether queries see one.
 	State State
-	// FailsExpect says that a finding in scope leaves Options.Expect unmet.
-	FailsExpect bool
+	// failsExpect says that a finding leaves Options.Expect unmet, whatever its class.
+	failsExpect bool
 	// Heading tells what a run did, and Sentence what is so. Each is a format for a count of one, and one for more.
 	Heading, Sentence [2]string
 }
@@ -86,118 +72,118 @@ type words = [2]string
 
 // meanings start with what needs a person, and end with what ends by itself.
 var meanings = []Meaning{
-	{ReasonUnreadable, SeverityFailure, StateUnreadable, true,
+	{ReasonUnreadable, ClassProblem, StateUnreadable, true,
 		words{"Could not read %s directory", "Could not read %s directories"},
 		words{"%s directory could not be read", "%s directories could not be read"}},
-	{ReasonRejected, SeverityFailure, StateMissing, true,
+	{ReasonRejected, ClassProblem, StateMissing, true,
 		words{"The server declined %s partition", "The server declined %s partitions"},
 		words{"%s partition rejected by the server", "%s partitions rejected by the server"}},
-	{ReasonConflict, SeverityProblem, StateConflict, true,
+	{ReasonConflict, ClassProblem, StateConflict, true,
 		words{"Left %s directory that would count rows twice", "Left %s directories that would count rows twice"},
 		words{"%s directory is in conflict", "%s directories are in conflict"}},
-	{ReasonMoved, SeverityProblem, StateMoved, true,
+	{ReasonMoved, ClassProblem, StateMoved, true,
 		words{"Left %s partition whose files have moved", "Left %s partitions whose files have moved"},
 		words{"%s partition points where its files no longer are", "%s partitions point where their files no longer are"}},
-	{ReasonTwin, SeverityProblem, StateConflict, true,
+	{ReasonTwin, ClassProblem, StateConflict, true,
 		words{"Found %s partition in two spellings", "Found %s partitions in two spellings"},
 		words{"%s partition is registered in more than one spelling", "%s partitions are registered in more than one spelling"}},
-	{ReasonSharedLocation, SeverityProblem, StateConflict, true,
+	{ReasonSharedLocation, ClassProblem, StateConflict, true,
 		words{"Found %s location that partitions share", "Found %s locations that partitions share"},
 		words{"%s location belongs to more than one partition", "%s locations belong to more than one partition"}},
-	{ReasonDangling, SeverityProblem, StateDangling, true,
+	{ReasonDangling, ClassProblem, StateDangling, true,
 		words{"Left %s partition with no directory", "Left %s partitions with no directory"},
 		words{"%s partition has no directory", "%s partitions have no directory"}},
-	{ReasonCorrupt, SeverityProblem, StateUnsound, true,
+	{ReasonCorrupt, ClassProblem, StateUnsound, true,
 		words{"Found a file that is not whole in %s directory", "Found files that are not whole in %s directories"},
 		words{"%s directory has a file that is not whole", "%s directories have files that are not whole"}},
-	{ReasonWrongFormat, SeverityProblem, StateUnsound, true,
+	{ReasonWrongFormat, ClassProblem, StateUnsound, true,
 		words{"Found %s directory in the wrong format", "Found %s directories in the wrong format"},
 		words{"%s directory does not fit the table's format", "%s directories do not fit the table's format"}},
-	{ReasonStale, SeverityProblem, "", false,
+	{ReasonStale, ClassProblem, "", false,
 		words{"Found %s stale table", "Found %s stale tables"},
 		words{"%s table has no recent partition", "%s tables have no recent partition"}},
-	{ReasonGap, SeverityProblem, "", true,
+	{ReasonGap, ClassProblem, "", true,
 		words{"Found %s series with gaps", "Found %s series with gaps"},
 		words{"%s series has gaps", "%s series have gaps"}},
-	{ReasonNotAdded, SeverityNote, StateMissing, true,
+	{ReasonNotAdded, ClassNote, StateMissing, true,
 		words{"Left %s directory that is ready", "Left %s directories that are ready"},
 		words{"%s directory is ready but not registered", "%s directories are ready but not registered"}},
-	{ReasonUnchecked, SeverityNote, StateUnchecked, true,
+	{ReasonUnchecked, ClassNote, StateUnchecked, true,
 		words{"Could not check %s location", "Could not check %s locations"},
 		words{"%s location could not be checked", "%s locations could not be checked"}},
-	{ReasonBadValue, SeverityProblem, "", false,
+	{ReasonBadValue, ClassProblem, "", false,
 		words{"Left %s directory whose value does not fit its key", "Left %s directories whose values do not fit their keys"},
 		words{"%s directory has a value that does not fit its key", "%s directories have values that do not fit their keys"}},
-	{ReasonStray, SeverityNote, "", false,
+	{ReasonStray, ClassNote, "", false,
 		words{"Left %s entry that does not match the layout", "Left %s entries that do not match the layout"},
 		words{"%s entry does not match the layout", "%s entries do not match the layout"}},
-	{ReasonBadProperty, SeverityProblem, "", false,
+	{ReasonBadProperty, ClassProblem, "", false,
 		words{"Could not use %s table property", "Could not use %s table properties"},
 		words{"%s table property cannot be used", "%s table properties cannot be used"}},
-	{ReasonPolicyNotRun, SeverityNote, "", false,
+	{ReasonPolicyNotRun, ClassNote, "", false,
 		words{"Did not run %s commit policy", "Did not run %s commit policies"},
 		words{"%s commit policy runs only in Flink", "%s commit policies run only in Flink"}},
-	{ReasonProjected, SeverityNote, "", false,
+	{ReasonProjected, ClassNote, "", false,
 		words{"Found %s table with partition projection", "Found %s tables with partition projection"},
 		words{"%s table uses partition projection", "%s tables use partition projection"}},
-	{ReasonWritersUnseen, SeverityNote, "", false,
+	{ReasonWritersUnseen, ClassNote, "", false,
 		words{"Could not see the writers of %s table", "Could not see the writers of %s tables"},
 		words{"%s table's writers cannot be seen", "%s tables' writers cannot be seen"}},
-	{ReasonFilesUnread, SeverityNote, "", false,
+	{ReasonFilesUnread, ClassNote, "", false,
 		words{"Did not read all the files of %s table", "Did not read all the files of %s tables"},
 		words{"%s table has files that were not read", "%s tables have files that were not read"}},
-	{ReasonMisspelt, SeverityNote, "", false,
+	{ReasonMisspelt, ClassNote, "", false,
 		words{"Found %s name that filters can miss", "Found %s names that filters can miss"},
 		words{"%s partition has a name that filters can miss", "%s partitions have names that filters can miss"}},
-	{ReasonNested, SeverityNote, "", false,
+	{ReasonNested, ClassNote, "", false,
 		words{"Found data in the subdirectories of %s partition", "Found data in the subdirectories of %s partitions"},
 		words{"%s partition has data in subdirectories", "%s partitions have data in subdirectories"}},
-	{ReasonTakenBack, SeverityNote, "", false,
+	{ReasonTakenBack, ClassNote, "", false,
 		words{"Took back %s add", "Took back %s adds"},
 		words{"%s add was taken back", "%s adds were taken back"}},
-	{ReasonAbandoned, SeverityNote, "", false,
+	{ReasonAbandoned, ClassNote, "", false,
 		words{"Found unfinished files in %s directory", "Found unfinished files in %s directories"},
 		words{"%s directory holds unfinished files", "%s directories hold unfinished files"}},
-	{ReasonUnmarked, SeverityNote, StateUnmarked, false,
+	{ReasonUnmarked, ClassNote, StateUnmarked, false,
 		words{"Left %s partition without a marker", "Left %s partitions without a marker"},
 		words{"%s partition has no marker", "%s partitions have no marker"}},
-	{ReasonChanged, SeverityNote, "", false,
+	{ReasonChanged, ClassNote, "", false,
 		words{"Kept %s partition whose location has changed", "Kept %s partitions whose locations have changed"},
 		words{"%s partition has changed", "%s partitions have changed"}},
-	{ReasonNotRegistered, SeverityNote, "", false,
+	{ReasonNotRegistered, ClassNote, "", false,
 		words{"Found %s partition already gone", "Found %s partitions already gone"},
 		words{"%s partition is gone", "%s partitions are gone"}},
-	{ReasonAlreadyDone, SeverityNote, "", false,
+	{ReasonAlreadyDone, ClassNote, "", false,
 		words{"Left %s change", "Left %s changes"},
 		words{"%s change was made already", "%s changes were made already"}},
-	{ReasonGone, SeverityNote, "", false,
+	{ReasonGone, ClassNote, "", false,
 		words{"Left %s change whose directory is gone", "Left %s changes whose directories are gone"},
 		words{"%s directory is gone", "%s directories are gone"}},
-	{ReasonNotAllowed, SeverityNote, "", false,
+	{ReasonNotAllowed, ClassNote, "", false,
 		words{"Left %s change that the rules do not allow", "Left %s changes that the rules do not allow"},
 		words{"%s change is not allowed", "%s changes are not allowed"}},
-	{ReasonHeld, SeverityNote, StateHeld, true,
+	{ReasonHeld, ClassNote, StateHeld, true,
 		words{"Left %s directory on hold", "Left %s directories on hold"},
 		words{"%s directory is on hold", "%s directories are on hold"}},
-	{ReasonDropped, SeverityNote, StateDropped, true,
+	{ReasonDropped, ClassNote, StateDropped, true,
 		words{"Left %s partition that someone dropped", "Left %s partitions that someone dropped"},
 		words{"%s partition was dropped, and its files are still there", "%s partitions were dropped, and their files are still there"}},
-	{ReasonExpired, SeverityNote, "", true,
+	{ReasonExpired, ClassNote, "", true,
 		words{"Left %s directory that has expired", "Left %s directories that have expired"},
 		words{"%s directory is past the retention", "%s directories are past the retention"}},
-	{ReasonWriting, SeverityWait, StateWaiting, true,
+	{ReasonWriting, ClassWaiting, StateWaiting, true,
 		words{"Waiting for the writer of %s directory", "Waiting for the writers of %s directories"},
 		words{"%s directory is being written", "%s directories are being written"}},
-	{ReasonEmpty, SeverityWait, StateWaiting, true,
+	{ReasonEmpty, ClassWaiting, StateWaiting, true,
 		words{"Waiting for data in %s directory", "Waiting for data in %s directories"},
 		words{"%s directory holds no data", "%s directories hold no data"}},
-	{ReasonNoMarker, SeverityWait, StateWaiting, true,
+	{ReasonNoMarker, ClassWaiting, StateWaiting, true,
 		words{"Waiting for a marker in %s directory", "Waiting for a marker in %s directories"},
 		words{"%s directory has no marker yet", "%s directories have no marker yet"}},
-	{ReasonSettling, SeverityWait, StateWaiting, true,
+	{ReasonSettling, ClassWaiting, StateWaiting, true,
 		words{"Waiting for %s directory to stay quiet", "Waiting for %s directories to stay quiet"},
 		words{"%s directory was written lately", "%s directories were written lately"}},
-	{ReasonNotDue, SeverityWait, StateWaiting, true,
+	{ReasonNotDue, ClassWaiting, StateWaiting, true,
 		words{"Waiting for the time of %s directory", "Waiting for the time of %s directories"},
 		words{"%s directory is not due yet", "%s directories are not due yet"}},
 }
@@ -210,11 +196,11 @@ func (r Reason) Meaning() Meaning {
 	if i := r.rank(); i >= 0 {
 		return meanings[i]
 	}
-	return Meaning{r, SeverityNote, "", false, words{"%s finding", "%s findings"}, words{"%s finding", "%s findings"}}
+	return Meaning{r, ClassNote, "", false, words{"%s finding", "%s findings"}, words{"%s finding", "%s findings"}}
 }
 
-// Waits reports whether a later run may register the directory with no one's help.
-func (r Reason) Waits() bool { return r.Meaning().Severity == SeverityWait }
+// Waits reports whether the reason is that a directory is not ready.
+func (r Reason) Waits() bool { return r.Meaning().Class == ClassWaiting }
 
 func (r Reason) rank() int {
 	return slices.IndexFunc(meanings, func(m Meaning) bool { return m.Reason == r })

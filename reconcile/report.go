@@ -67,7 +67,11 @@ func (r report) resultWith(visible []*step, err error) (Result, error) {
 		gaps, spanErr := freshness.incomplete()
 		findings, err = slices.Concat(findings, freshness.stale(), gaps), cmp.Or(err, spanErr)
 	}
-	result.Findings = append(result.Findings, r.tell(findings)...)
+	for _, f := range r.tell(findings) {
+		f = f.classified()
+		f.Unmet = r.expects() && (f.Unmet || f.Unsound || f.Reason.Meaning().failsExpect)
+		result.Findings = append(result.Findings, f)
+	}
 	result.hidePasswords()
 	sortFindings(result.Findings)
 	result.Findings = slices.Compact(result.Findings)
@@ -188,8 +192,12 @@ func (r report) conclude(result *Result, err error) error {
 	if result.Error != "" {
 		result.Status = StatusPartial
 	}
-	result.ExpectUnmet = r.goal == repairing && r.options.Expect != "" && r.options.Only == nil && !r.allThere(result)
+	result.ExpectUnmet = r.expects() && !r.allThere(result)
 	return nil
+}
+
+func (r report) expects() bool {
+	return r.goal == repairing && r.options.Expect != "" && r.options.Only == nil
 }
 
 // shortfall words the parts of the table that failed while the rest went through.
@@ -228,7 +236,7 @@ func (r report) shortfall(findings []Finding) string {
 func (r report) allThere(result *Result) bool {
 	effects := r.effects()
 	registered := result.Registered + len(ofKind(effects, stepAdd)) - len(ofKind(effects, stepDrop))
-	return registered > 0 && !slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Meaning().FailsExpect })
+	return registered > 0 && !slices.ContainsFunc(result.Findings, func(f Finding) bool { return f.Unmet })
 }
 
 func count(n int, noun string) string {

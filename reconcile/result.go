@@ -70,32 +70,36 @@ func (c Change) Listed() bool { return c.Files > 0 || !c.LastWrite.IsZero() }
 // Finding is something that a run left as it was, or that deserves a look.
 type Finding struct {
 	Reason Reason `json:"reason"`
+	Class  Class  `json:"class"`
 	// Path is relative to the root where it lies below it; the root itself is ".".
 	Path      string `json:"path"`
 	Partition string `json:"partition"`
+	// Series names the values of the keys other than time, such as region=eu, where one series is stale or has a gap.
+	Series string `json:"series,omitempty"`
 	// Detail says why, and gives the flag that overrides it.
 	Detail string `json:"detail"`
 	// ReadyAt is when a wait ends if nothing else is written, where a clock ends it.
 	ReadyAt time.Time `json:"ready_at,omitzero"`
+	// ProblemAt is when a wait that has no ReadyAt becomes a problem, if it can.
+	ProblemAt time.Time `json:"problem_at,omitzero"`
 	// LastWrite is the newest modification in a directory that waits or is unmarked.
 	LastWrite time.Time `json:"last_write,omitzero"`
 	// Unsound says that queries fail or get wrong rows from the directory, or would if it were registered.
 	Unsound bool `json:"unsound,omitempty"`
-	// New says that no earlier run has told of this drop, and Problem that it needs a person.
-	New     bool `json:"new,omitempty"`
-	Problem bool `json:"problem,omitempty"`
+	// Unmet says that the finding keeps Options.Expect from being met.
+	Unmet bool `json:"unmet,omitempty"`
 }
 
-// Meaning is that of its reason, which is only a note on some directories and a problem on others.
-func (f Finding) Meaning() Meaning {
-	m := f.Reason.Meaning()
-	if f.Unsound {
-		m.Severity, m.State, m.FailsExpect = SeverityProblem, cmp.Or(m.State, StateUnsound), true
+// State is what the finding makes of a partition, or "" if it does not decide whether queries see one.
+func (f Finding) State() State {
+	usual := f.Reason.Meaning().State
+	switch {
+	case f.Unsound:
+		return cmp.Or(usual, StateUnsound)
+	case f.Reason == ReasonDropped && f.Class == ClassProblem:
+		return StateMissing
 	}
-	if f.Problem {
-		m.Severity, m.State = SeverityProblem, StateMissing
-	}
-	return m
+	return usual
 }
 
 // MarshalJSON gives every wait a ready_at, which is null where no clock ends it.

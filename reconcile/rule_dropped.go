@@ -56,7 +56,9 @@ func (p *planner) noteDropped(d *directory, why string, untold, newest bool) {
 			options.suggest("hold", table, "--partition", d.name) + " keeps it out"
 	}
 	finding := d.finding(ReasonDropped, detail)
-	finding.New, finding.Problem = untold && !options.DryRun, untold || newest
+	if untold || newest {
+		finding.Class = ClassProblem
+	}
 	p.note(finding)
 	if untold {
 		p.plan.dropped[d] = newest

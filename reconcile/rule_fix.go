@@ -87,6 +87,6 @@ func leftToAPerson(findings []Finding, fixes []*step) []Finding {
 		fixed[s.from.name], fixed[s.to.name] = true, true
 	}
 	return filtered(findings, func(f Finding) bool {
-		return !fixed[f.Partition] && f.Reason != ReasonDropped && (f.Meaning().Severity >= SeverityProblem || f.Reason == ReasonUnchecked)
+		return !fixed[f.Partition] && f.Reason != ReasonDropped && (f.classified().Class == ClassProblem || f.Reason == ReasonUnchecked)
 	})
 }

@@ -145,7 +145,7 @@ func (p *planner) newExplainer(steps []*step) *explainer {
 // explains reports whether a finding can be why a change is not made.
 func explains(f Finding) bool {
 	stopsDirectory := f.Reason == ReasonStray || f.Reason == ReasonBadValue || f.Reason == ReasonExpired
-	return (f.Meaning().State != "" || stopsDirectory) && !strings.HasSuffix(f.Detail, notInPlan)
+	return (f.State() != "" || stopsDirectory) && !strings.HasSuffix(f.Detail, notInPlan)
 }
 
 // atOrAbove returns the finding about a path, or about the nearest ancestor that has one.

@@ -47,7 +47,9 @@ func (r report) newRows(findings []Finding) *rows {
 }
 
 func worstFirst(findings []Finding) []Finding {
-	return slices.SortedStableFunc(slices.Values(findings), func(a, b Finding) int { return a.Reason.rank() - b.Reason.rank() })
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b Finding) int {
+		return cmp.Or(b.Class.Compare(a.Class), a.Reason.rank()-b.Reason.rank())
+	})
 }
 
 func (s *rows) all(yield func(Row) bool) {
@@ -111,6 +113,7 @@ func (s *rows) ofUnpaired(unpaired unpaired) (found []Row) {
 func (s *rows) ofBranch(b *branch) Row {
 	row := s.newRow("", "", b.prefix)
 	row.Values, row.Path, row.Findings = nil, b.path, s.findings[b.path]
+	row.Class = WorstClass(row.Findings)
 	row.takeWorstFinding()
 	return row
 }
@@ -156,6 +159,10 @@ func (s *rows) judge(row Row, d *directory) Row {
 	if !row.Registered {
 		row.State = StateMissing
 	}
+	row.Class = WorstClass(row.Findings)
+	if !s.applied && (added || marked || row.Registered && s.dropped[row.Partition]) {
+		row.Class = ClassProblem
+	}
 	switch {
 	case s.applied:
 		row.takeWorstFinding()
@@ -173,7 +180,7 @@ func (s *rows) judge(row Row, d *directory) Row {
 
 func (row *Row) takeWorstFinding() {
 	for _, finding := range row.Findings {
-		state := finding.Meaning().State
+		state := finding.State()
 		if row.Registered && finding.Reason == ReasonEmpty {
 			state = StateEmpty
 		}

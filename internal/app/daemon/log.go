@@ -20,7 +20,7 @@ func logOutcome(log *slog.Logger, o runner.Outcome) {
 	for _, f := range o.Findings {
 		counts[f.Reason]++
 		level := slog.LevelDebug
-		if (f.New || f.Meaning().Severity == reconcile.SeverityFailure) && logged < maxLoggedFindings {
+		if f.Class == reconcile.ClassProblem && logged < maxLoggedFindings {
 			level, logged = slog.LevelWarn, logged+1
 		}
 		log.Log(context.Background(), level, "finding", "reason", f.Reason, "path", f.Path, "detail", f.Detail)

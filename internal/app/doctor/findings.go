@@ -109,7 +109,7 @@ func (e *examination) relay(meaning reconcile.Meaning, findings []reconcile.Find
 	// A finding about the whole table, or about two partitions, is shown by its detail: its path says little.
 	byDetail := meaning.State == "" && findings[0].Path == "." || meaning.Reason == reconcile.ReasonTwin || meaning.Reason == reconcile.ReasonSharedLocation
 	for _, f := range findings {
-		d.Problem = d.Problem || f.Meaning().Severity >= reconcile.SeverityProblem
+		d.Problem = d.Problem || f.Class == reconcile.ClassProblem
 		if meaning.State == reconcile.StateUnsound {
 			d.Items = append(d.Items, f.Path+": "+f.Detail) // it names the files
 		} else if byDetail {

@@ -15,9 +15,8 @@ const (
 	maxDetails  = 2
 )
 
-var colours = map[reconcile.Severity]terminal.Colour{
-	reconcile.SeverityFailure: terminal.Red, reconcile.SeverityProblem: terminal.Yellow,
-	reconcile.SeverityNote: terminal.Yellow, reconcile.SeverityWait: terminal.Cyan,
+var colours = map[reconcile.Class]terminal.Colour{
+	reconcile.ClassProblem: terminal.Red, reconcile.ClassNote: terminal.Yellow, reconcile.ClassWaiting: terminal.Cyan,
 }
 
 func (p *page) findings(findings []reconcile.Finding) {
@@ -40,7 +39,7 @@ func (p *page) findingGroup(meaning reconcile.Meaning, findings []reconcile.Find
 		return
 	}
 	title := fmt.Sprintf(meaning.Heading[min(len(findings)-1, 1)], terminal.Number(len(findings)))
-	p.Line(2, p.Paint(colours[meaning.Severity], title)+p.Paint(terminal.Dim, " ("+string(meaning.Reason)+")"))
+	p.Line(2, p.Paint(colours[meaning.Class], title)+p.Paint(terminal.Dim, " ("+string(meaning.Reason)+")"))
 	// Each detail takes lines of its own, so fewer are shown where they differ.
 	head := maxFindings
 	if slices.ContainsFunc(findings, func(f reconcile.Finding) bool { return f.Detail != findings[0].Detail }) {

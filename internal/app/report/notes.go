@@ -72,7 +72,7 @@ func Noteworthy(outcomes []runner.Outcome) bool {
 }
 
 func noteworthy(o runner.Outcome) bool {
-	return touched(o) || o.Troubled() || slices.ContainsFunc(o.Findings, func(f reconcile.Finding) bool { return f.New })
+	return touched(o) || o.Verdict() == reconcile.ClassProblem
 }
 
 func gather(outcomes []runner.Outcome, level slog.Level, say func(runner.Outcome) string) []Note {
@@ -98,7 +98,7 @@ func gather(outcomes []runner.Outcome, level slog.Level, say func(runner.Outcome
 func whyUnmet(o runner.Outcome) string {
 	for _, f := range o.Findings {
 		switch {
-		case !f.Meaning().FailsExpect:
+		case !f.Unmet:
 		case f.Path == ".":
 			return f.Detail
 		default:

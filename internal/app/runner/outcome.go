@@ -81,6 +81,14 @@ func (o Outcome) Troubled() bool {
 	return o.ExpectUnmet || o.Status != reconcile.StatusOK && !o.Skipped()
 }
 
+// Verdict is the one answer to whether the table is fine. What a dry run would change is a problem until a run has.
+func (o Outcome) Verdict() reconcile.Class {
+	if o.Troubled() || o.DryRun && o.Changes() > 0 {
+		return reconcile.ClassProblem
+	}
+	return reconcile.WorstClass(o.Findings)
+}
+
 // Interrupted reports whether a signal or a reload, and no fault, ended the run.
 func (o Outcome) Interrupted() bool {
 	return errors.Is(o.Err, context.Canceled) || errors.Is(o.Err, ErrNotStarted)
@@ -177,7 +185,7 @@ func ExitCode(outcomes []Outcome, check bool) int {
 		return ExitRefused
 	case slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.ExpectUnmet }):
 		return ExitExpectUnmet
-	case check && slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Changes() > 0 }):
+	case check && slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Verdict() == reconcile.ClassProblem }):
 		return ExitWorkFound
 	default:
 		return ExitOK

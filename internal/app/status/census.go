@@ -84,7 +84,7 @@ func (p *picture) collectProblems(troubled []reconcile.Row, findings []reconcile
 	told := map[reconcile.Finding]bool{}
 	for _, row := range troubled {
 		for _, f := range row.Findings {
-			told[f] = f.Reason == row.Reason || f.Meaning().State == row.State
+			told[f] = f.Reason == row.Reason || f.State() == row.State
 		}
 		p.Problems = append(p.Problems, problemOf(row))
 	}

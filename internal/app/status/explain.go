@@ -131,7 +131,7 @@ func (p *picture) explainFindings() (sections []section) {
 			continue
 		}
 		s := section{appearance: note, Headline: fmt.Sprintf(meaning.Sentence[min(len(problems), 2)-1], terminal.Number(len(problems))) + "."}
-		if meaning.Severity >= reconcile.SeverityProblem || p.nothingFits() {
+		if meaning.Class == reconcile.ClassProblem || p.nothingFits() {
 			s.appearance = otherProblem
 		}
 		s.setEntries(problems)

@@ -130,7 +130,7 @@ func (p *picture) nothingFits() bool {
 // hasOtherProblem reports what needs a person, though no partition's state shows it.
 func (p *picture) hasOtherProblem() bool {
 	return p.isStale() || p.nothingFits() ||
-		slices.ContainsFunc(p.Findings, func(f reconcile.Finding) bool { return f.Meaning().Severity >= reconcile.SeverityProblem })
+		slices.ContainsFunc(p.Findings, func(f reconcile.Finding) bool { return f.Class == reconcile.ClassProblem })
 }
 
 // isOnlyFilling reports a live table whose one flaw is that its latest cell is still being written.

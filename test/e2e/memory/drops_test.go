@@ -35,10 +35,10 @@ func afterADrop(t *testing.T) scene {
 func TestADropOutlastsRuns(t *testing.T) {
 	s := afterADrop(t)
 	same(t, "drops that a dry run finds", s.repair("--dry-run").found("dropped"), []string{gone})
-	if first := s.repair().theDrop(t); !first.New || !first.Problem || first.Partition != gone {
+	if first := s.repair().theDrop(t); first.Class != "problem" || first.Partition != gone {
 		t.Errorf("the first run found %+v", first)
 	}
-	if second := s.repair("--grace", "0").theDrop(t); second.New || second.Problem {
+	if second := s.repair("--grace", "0").theDrop(t); second.Class != "note" {
 		t.Errorf("the second run found %+v", second)
 	}
 	if quiet := s.run("--quiet"); quiet != (testcluster.Result{}) {

@@ -104,7 +104,7 @@ type tableReport struct {
 
 type finding struct {
 	Reason, Partition, Detail string
-	New, Problem              bool
+	Class                     string
 }
 
 func decode(t *testing.T, text string) (r report) {
