@@ -96,5 +96,5 @@ func (a *app) showOutcomes(config *settings.Config, result printable, outcomes [
 	if err := a.show(config, result); err != nil {
 		return err
 	}
-	return exitWith(runner.ExitCode(outcomes, false))
+	return exitWith(runner.ExitCode(outcomes, config.Check))
 }

@@ -72,7 +72,7 @@ var definitions = []Definition{
 
 	{"dry-run", Mode, "", "", "report what would change, and change nothing", perJob,
 		boolean(func(t *target) *bool { return &t.Options.DryRun })},
-	{"check", Mode, "", "", "like --dry-run, but exit 4 if there is something to change", shared,
+	{"check", Mode, "", "", "change nothing, and exit 4 if there is something to change or a problem", shared,
 		boolean(func(t *target) *bool { return &t.Check })},
 	{"expect", Mode, "PARTITION", "", "work only on this partition or prefix, and exit 6 unless it ends up registered, with data and nothing waiting", perJob,
 		text(func(t *target) *string { return &t.Options.Expect })},
@@ -80,7 +80,7 @@ var definitions = []Definition{
 		boolean(func(t *target) *bool { return &t.Options.Complete })},
 	{"output", Mode, "FORMAT", FormatText, "form of the result", shared,
 		text(func(t *target) *string { return &t.Output })},
-	{"quiet", Mode, "", "", "print nothing unless something changed or failed", shared,
+	{"quiet", Mode, "", "", "print only changes, failures and problems; a problem when it starts and then once a day", shared,
 		boolean(func(t *target) *bool { return &t.Quiet })},
 
 	{"where", Filters, "CONDITION", "", "only partitions that meet a condition such as 'dt>=2020-08-29', with = (takes globs), !=, <, <=, > or >=", perJob,
@@ -204,7 +204,7 @@ var definitions = []Definition{
 		scalar(checkSchedule, func(t *target) *string { return &t.scheduleText })},
 	{"schedule-zone", Daemon, "ZONE", "", "time zone of the schedule (default: the machine's)", perJob,
 		scalar(parseZone, func(t *target) **time.Location { return &t.scheduleZone })},
-	{"listen", Daemon, "ADDR", "", "serve /metrics, /healthz and /readyz at host:port (default: open no port)", shared,
+	{"listen", Daemon, "ADDR", "", "serve the page /status, /metrics, /healthz and /readyz at host:port (default: open no port)", shared,
 		scalar(parseAddress, func(t *target) *string { return &t.Listen })},
 
 	{"days", Status, "N", "14", "how many of the latest days with data to draw", shared,

@@ -30,7 +30,7 @@ var (
 	}
 	ForStatus = Use{
 		Groups: []Group{Tables, Status, Partition, Filters, Layout, Readiness, Markers, Connections, Load},
-		Also:   []string{"output", "max-add", "retention", "state-dir", "report-dir"}, Except: []string{"batch-size"},
+		Also:   []string{"check", "output", "max-add", "retention", "state-dir", "report-dir"}, Except: []string{"batch-size"},
 		HTML: true, NeedsTable: true, ReadOnly: true,
 	}
 	// ForDoctor has no filter, since a filter can hide a conflict.
