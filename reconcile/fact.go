@@ -31,6 +31,15 @@ type facts struct {
 	unaudited int
 	// sample is the few of them that every run locates.
 	sample []registered
+	// slice is those that are listed unasked: the next in turn, the newest, and any that had a problem. round is where the turn ends.
+	slice []registered
+	round *seen.Round
+	// front is the latest registered partition that has data, if any has a time.
+	front *timedPartition
+	// history is nil where series cannot be compared.
+	history *history
+	// strays has, by path, the stray directories that were listed.
+	strays map[string]*strayContents
 	// thorough says that more was asked than whether the table has moved, and verifies that contents were read too.
 	thorough, verifies bool
 	// checksRegistered says that the ends of their files are to be read.

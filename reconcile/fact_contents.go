@@ -43,6 +43,8 @@ type contents struct {
 type signs struct {
 	// A future name is dated ahead of our clock.
 	unfinished, uncompacted, open, future string
+	// openedAt is the time of the newest open file, and streamedAt that of a stream's newest unfinished one.
+	openedAt, streamedAt time.Time
 	// streams says that some sign is one that a streaming sink always shows, and notOnlyStream that some is not.
 	streams, notOnlyStream bool
 	// Readers take these for data. A doubled file is a temporary one that has a finished copy.

@@ -120,7 +120,7 @@ func (c *contents) addOpen(entry Entry, at position, now time.Time) {
 		c.unfinished = firstName(c.unfinished, entry.Name)
 		return
 	}
-	c.open = firstName(c.open, entry.Name)
+	c.open, c.openedAt = firstName(c.open, entry.Name), latest(c.openedAt, entry.Modified)
 	c.notOnlyStream = c.notOnlyStream || at.shows(entry) && !at.traits.OpenFilesLinger
 	c.lastWrite = latest(c.lastWrite, now)
 	c.jobs.add(entry.Name, now)
@@ -143,6 +143,7 @@ func (c *contents) addWork(entry Entry, at position) writers.Work {
 		c.addStaging(entry, at)
 	case kind == writers.Unfinished || kind == writers.Uncompacted:
 		c.unfinished, c.streams = firstName(c.unfinished, name), true
+		c.streamedAt = latest(c.streamedAt, entry.Modified)
 	case kind != writers.None && kind != writers.Scratch:
 		c.addSign(name)
 	case at.scratch != "" && !entry.IsDir:

@@ -140,20 +140,23 @@ func (m match) unpairedNames() (names []string) {
 	return names
 }
 
-// namesOf returns the registered spellings of a partition in scope.
-func (m match) namesOf(identity string) []string {
+// registeredAs returns the registered spellings of a partition in scope.
+func (m match) registeredAs(identity string) []registered {
+	var one match
 	if i, found := slices.BinarySearchFunc(m.paired, identity, func(d *directory, identity string) int {
 		return strings.Compare(d.identity(), identity)
 	}); found {
-		return []string{m.paired[i].registeredAs()}
+		one.paired = m.paired[i : i+1]
 	}
 	if i, found := slices.BinarySearchFunc(m.unpaired, identity, func(u unpaired, identity string) int {
 		return strings.Compare(u.identity, identity)
 	}); found {
-		return m.unpaired[i].names
+		one.unpaired = m.unpaired[i : i+1]
 	}
-	return nil
+	return slices.Collect(one.allRegistered)
 }
+
+func (m match) namesOf(identity string) []string { return registeredNames(m.registeredAs(identity)) }
 
 // pinned returns the name's values that have one spelling, and "" for the others.
 func (r *rules) pinned(name string) []string {

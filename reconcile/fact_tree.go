@@ -39,6 +39,7 @@ type tree struct {
 	parents          []*branch
 	held, unreadable covers
 	findings         []Finding
+	strays           []stray
 	// misfits are the directories at the root that are stray or have a bad value, and rootFits counts the others.
 	misfits  []string
 	rootFits int
@@ -161,7 +162,7 @@ func (t *tree) reportCopy(b *branch, entry Entry) bool {
 
 func (t *tree) stray(b *branch, entry Entry) {
 	if !entry.IsDir {
-		t.report(b, entry, ReasonStray, "a file outside any partition's directory, so no query reads it; move it into one")
+		t.addStray(b, entry, ReasonStray, "a file outside any partition's directory, so no query reads it; move it into one")
 		return
 	}
 	t.misfit(b, entry, ReasonStray, fmt.Sprintf(
@@ -171,6 +172,14 @@ func (t *tree) stray(b *branch, entry Entry) {
 func (t *tree) misfit(b *branch, entry Entry, reason Reason, detail string) {
 	if b.path == rootPath {
 		t.misfits = append(t.misfits, entry.Name)
+	}
+	t.addStray(b, entry, reason, detail)
+}
+
+func (t *tree) addStray(b *branch, entry Entry, reason Reason, detail string) {
+	if b.around.hold == "" {
+		inExpect := t.rules.options.Expect != "" && t.rules.filter.Settles(b.prefix)
+		t.strays = append(t.strays, stray{joinPath(b.path, entry.Name), entry, reason == ReasonBadValue, inExpect})
 	}
 	t.report(b, entry, reason, detail)
 }

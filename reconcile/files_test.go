@@ -207,6 +207,6 @@ func TestADirectoryThatIsHeldBackDoesNotCostTheWholeTable(t *testing.T) {
 	result, got := w.meter(reconcile.Options{Since: "2020-08-28"})
 	same(t, "findings", findings(result), []string{"wrong_format " + lost})
 	same(t, "fetches", got.Fetches, []string{"2020-08-28", "2020-08-29", "2020-08-30"})
-	same(t, "listings", got.Listings, 1+2+1+3)
-	same(t, "located", got.Located, []int{3})
+	same(t, "listings", got.Listings, 1+2+1+3+slice)
+	same(t, "located", got.Located, []int{8, 3})
 }

@@ -24,10 +24,10 @@ type Inspection struct {
 	// last the held and unreadable directories above them. It is nil if the table could not be compared.
 	Rows iter.Seq[Row]
 
-	// Gaps are the recent times that an expected series lacks, and those for which the whole table has a Finding.
+	// Gaps are the recent times that an expected series lacks, or a table that is regular.
 	Gaps []Gap
-	// Untimed says that the table has no partition time, so that it was checked whole in spite of Options.Since.
-	Untimed bool
+	// Command is Options.Command.
+	Command func(subcommand string, args ...string) string
 
 	// Settings are those in force that came from the table's reconcile.* properties, by the name of their flag.
 	Settings map[string]string
@@ -123,14 +123,14 @@ func Inspect(ctx context.Context, catalog Catalog, storage Storage, table string
 }
 
 func (r report) inspection(result Result) Inspection {
-	i := Inspection{Result: result, Definition: r.table}
+	i := Inspection{Result: result, Definition: r.table, Command: r.options.Command}
 	if r.facts == nil {
 		return i
 	}
 	// The rows are made only when they are asked for, since those of most runs never are.
 	i.Rows = func(yield func(Row) bool) { r.newRows(result.Findings).all(yield) }
 	filter := r.rules.filter
-	i.Settings = r.rules.fromTable
+	i.Settings, i.Gaps = r.rules.fromTable, r.plan.gaps
 	i.Zone, i.ZoneStated = r.rules.zone.Location, r.rules.zone.Stated
 	i.Since, i.Until, i.ByValue = filter.Since, filter.Until, filter.ByValue()
 	for p := range r.rules.periods(r.facts.match) {

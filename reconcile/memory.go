@@ -34,11 +34,24 @@ func (r report) rememberPlan() {
 			})
 			c.record.Met = c.record.Met || r.tellsDrops() && r.rules.hasMet(f, r.plan)
 			c.takeFindings(f, r.plan)
+			r.rememberSlice(c.record)
 		}
 		for _, s := range r.plan.steps {
 			c.change(seen.KeyOf(r.rules.identityOf(s.name())), func(p *seen.Partition) { s.intend(p, r.plannedAt) })
 		}
 	})
+}
+
+func (r report) rememberSlice(record *seen.Record) {
+	if !r.tellsDrops() {
+		return
+	}
+	record.SetSuspects(r.suspects(record.Suspects()))
+	if f := r.facts; f.round != nil {
+		round := *f.round
+		round.Even = f.history != nil && len(f.history.lapses) == 0
+		record.SetRound(r.rules.scopeKey(), round)
+	}
 }
 
 func (r remembering) takeFindings(f *facts, p *plan) {

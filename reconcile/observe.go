@@ -204,11 +204,11 @@ func (r *reader) gather(ctx context.Context) (*facts, error) {
 	}
 	f.now = r.now()
 	r.pace.directories, r.pace.took = len(f.candidates), f.now.Sub(matched)
-	if err := r.locateUnpaired(ctx, f); err != nil {
-		return nil, err
-	}
-	if err := r.readRegistered(ctx, f); err != nil {
-		return nil, err
+	r.chooseSlice(f)
+	for _, read := range []func(context.Context, *facts) error{r.locateUnpaired, r.readRegistered, r.readSlice, r.readHistory, r.readStrays} {
+		if err := read(ctx, f); err != nil {
+			return nil, err
+		}
 	}
 	r.rules.sortOldestFirst(f.candidates)
 	if oldest, needed := r.rules.oldestUndecided(f.candidates); needed {

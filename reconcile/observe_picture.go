@@ -42,11 +42,7 @@ func (r *reader) formPicture(ctx context.Context, f *facts, forAdd bool) error {
 
 // suspectRegistered returns the registered partitions that are to be held against their neighbours too.
 func (r *reader) suspectRegistered(f *facts) (suspects []*directory) {
-	for _, p := range f.audited {
-		d := f.contentsOf(p, r.rules)
-		if !f.checksRegistered || d == nil || !d.listed() {
-			continue
-		}
+	for _, d := range f.listedRegistered(r.rules) {
 		if check := f.checked[d]; d.inside.isOdd() || check != nil && len(check.bad) > 0 {
 			suspects = append(suspects, d)
 		}

@@ -20,8 +20,8 @@ func (r *reader) locateUnpaired(ctx context.Context, f *facts) error {
 	if f.traits.DearLookups && !mayAdd && !r.options.DropDangling {
 		names = lastOf(names, idleLookups)
 	}
-	f.sample = r.rules.sample(f)
-	if err := r.fetchLocations(ctx, slices.Concat(names, registeredNames(f.sample)), f.registrations); err != nil {
+	f.sample = f.pickSample()
+	if err := r.fetchLocations(ctx, slices.Concat(names, registeredNames(f.sample), registeredNames(f.slice)), f.registrations); err != nil {
 		return err
 	}
 	if err := r.statLocations(ctx, names, f.registrations); err != nil {
@@ -56,7 +56,12 @@ func (r *reader) readRegistered(ctx context.Context, f *facts) error {
 	expects, lists := r.options.Expect != "", r.depth.Contents || r.depth.Files
 	f.thorough, f.verifies = expects || r.depth.Locations || lists, expects || lists
 	f.checksRegistered = r.checksRegistered()
-	seemsMoved := slices.ContainsFunc(f.sample, func(p registered) bool { return f.displaced(r.rules, p.directory) })
+	displaced := func(p registered) bool { return p.directory != nil && f.displaced(r.rules, p.directory) }
+	if err := r.statLocations(ctx, registeredNames(filtered(f.slice, displaced)), f.registrations); err != nil {
+		return err
+	}
+	seemsMoved := slices.ContainsFunc(f.sample, displaced) ||
+		slices.ContainsFunc(f.slice, func(p registered) bool { return displaced(p) && f.registrations[p.name].gone() })
 	if !f.thorough && !seemsMoved {
 		return nil
 	}
@@ -65,28 +70,47 @@ func (r *reader) readRegistered(ctx context.Context, f *facts) error {
 		f.unaudited = max(0, len(f.audited)-deepLookups)
 		f.audited = lastOf(f.audited, deepLookups)
 	}
-	if err := r.fetchLocations(ctx, f.unlocated(registeredNames(f.audited)), f.registrations); err != nil {
+	if f.verifies {
+		return r.listRegistered(ctx, f, f.audited)
+	}
+	if _, err := r.findRegistered(ctx, f, f.audited); err != nil || !f.thorough {
 		return err
 	}
-	away := filtered(f.audited, func(p registered) bool { return p.directory == nil || f.displaced(r.rules, p.directory) })
-	if err := r.statLocations(ctx, registeredNames(away), f.registrations); err != nil || !f.thorough {
-		return err
-	}
-	if err := r.listAudited(ctx, f); err != nil || !f.verifies {
-		return err
-	}
-	return r.listElsewhere(ctx, f, away)
+	return r.listInTree(ctx, f, f.audited, false)
 }
 
-// listAudited reads their directories in the tree. Of one that is not the location, only what is no partition's location counts.
-func (r *reader) listAudited(ctx context.Context, f *facts) error {
+// findRegistered locates the partitions, and returns those that are not at a directory of their own in the tree.
+func (r *reader) findRegistered(ctx context.Context, f *facts, partitions []registered) (away []registered, err error) {
+	if err := r.fetchLocations(ctx, f.unlocated(registeredNames(partitions)), f.registrations); err != nil {
+		return nil, err
+	}
+	away = filtered(partitions, func(p registered) bool { return p.directory == nil || f.displaced(r.rules, p.directory) })
+	return away, r.statLocations(ctx, registeredNames(away), f.registrations)
+}
+
+// listRegistered lists those of the partitions that have not been yet, in the tree and where they really are.
+func (r *reader) listRegistered(ctx context.Context, f *facts, partitions []registered) error {
+	away, err := r.findRegistered(ctx, f, partitions)
+	if err != nil {
+		return err
+	}
+	if err := r.listInTree(ctx, f, partitions, true); err != nil {
+		return err
+	}
+	return r.listElsewhere(ctx, f, filtered(away, func(p registered) bool { return f.elsewhere[p.name] == nil }))
+}
+
+// listInTree reads their directories that are not their locations, and withOwn the others too.
+// Of the former, only what is no partition's location counts.
+func (r *reader) listInTree(ctx context.Context, f *facts, partitions []registered, withOwn bool) error {
 	var own, displaced []*directory
-	for _, p := range f.audited {
+	for _, p := range partitions {
 		switch d := p.directory; {
 		case d == nil || d.listed():
+		case f.registrations[p.name].gone() && !f.thorough: // it has moved, whatever the directory holds
 		case f.displaced(r.rules, d):
 			displaced = append(displaced, d)
-		case f.verifies:
+		case withOwn:
 			own = append(own, d)
 		}
 	}
@@ -108,6 +132,9 @@ func (r *reader) listElsewhere(ctx context.Context, f *facts, away []registered)
 			f.elsewhere[p.name] = d
 			directories, locations = append(directories, d), append(locations, at.canonical)
 		}
+	}
+	if len(directories) == 0 {
+		return nil
 	}
 	around, _, err := r.listAncestors(ctx, locations)
 	if err != nil {

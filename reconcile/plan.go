@@ -13,6 +13,9 @@ type plan struct {
 	fixes map[string]*step
 	// dropped are the directories whose drop nobody has been told of, with whether each was among the newest.
 	dropped map[*directory]bool
+	// sharers has, by the name that a shared_location finding gives, the others that it is about.
+	sharers map[string][]string
+	gaps    []Gap
 }
 
 type stepKind string
@@ -115,7 +118,7 @@ func nextBatch(steps []*step, size int) []*step {
 
 // without is the plan with only the steps that are not refused.
 func (p *plan) without(isRefused func(*step) bool) *plan {
-	rest := &plan{findings: slices.Clone(p.findings), fixes: p.fixes, dropped: p.dropped}
+	rest := &plan{findings: slices.Clone(p.findings), fixes: p.fixes, dropped: p.dropped, sharers: p.sharers, gaps: p.gaps}
 	for _, s := range p.steps {
 		switch {
 		case !isRefused(s):

@@ -136,7 +136,7 @@ func TestNeverDroppedWhereNotFoundProvesNothing(t *testing.T) {
 	w.tables.Register(tableName, "n=1", "s3a://bucket/t/n=1")
 	w.tables.Alter(tableName, func(t *reconcile.Table) { *t = hiveql.ChangedBySQL(*t) })
 	result := w.run(reconcile.Options{DropDangling: true})
-	same(t, "findings", findings(result), []string{"unchecked n=02", "unchecked n=2", "unchecked s3a://bucket/t/n=1"})
+	same(t, "findings", findings(result), []string{"twin n=02", "unchecked n=02", "unchecked n=2", "unchecked s3a://bucket/t/n=1"})
 	same(t, "partitions", len(w.partitions()), 3)
 }
 
@@ -210,11 +210,14 @@ func (w *world) meter(options reconcile.Options) (result reconcile.Result, a ask
 	return result, a
 }
 
+// slice is the registered partitions that every run lists: the next four in turn, and the newest.
+const slice = 4 + 1
+
 func TestARunAsksForLittle(t *testing.T) {
 	const lost = "dt=2020-08-28/hour=03"
-	const secondLook = 3             // before an add or a marker: at the root, the day and the hour
-	const toAdd = 1 + secondLook + 1 // and a look afterwards
-	const whole, sample = 1 + 10, 4
+	const secondLook = 3                // before an add or a marker: at the root, the day and the hour
+	const toAdd = 1 + secondLook + 1    // and a look afterwards
+	const whole, sample = 1 + 10, 4 + 4 // the newest is among the four that are spread out
 	all, days := []string{""}, []string{"2020-08-28", "2020-08-29", "2020-08-30"}
 	for name, c := range map[string]struct {
 		properties   map[string]string
@@ -222,13 +225,14 @@ func TestARunAsksForLittle(t *testing.T) {
 		adding, idle asked
 	}{
 		"whole table": {nil, reconcile.Options{},
-			asked{whole + toAdd, 1, 1, all, []int{sample, 197}}, asked{whole, 0, 0, all, []int{sample}}},
+			asked{whole + slice + toAdd, 1, 1, all, []int{sample, 197}}, asked{whole + slice, 0, 0, all, []int{sample}}},
 		"--since": {nil, reconcile.Options{Since: "2020-08-28"},
-			asked{1 + 2 + whole + toAdd, 1, 1, append(all, days...), []int{200}}, asked{1 + 2, 0, 0, days, nil}},
+			asked{1 + 2 + slice + whole + toAdd, 1, 1, append(all, days...), []int{sample, 192}},
+			asked{1 + 2 + slice, 0, 0, days, []int{sample - 1}}},
 		"--expect": {nil, reconcile.Options{Expect: lost},
 			asked{1 + 1 + whole + toAdd, 1, 1, append(all, "2020-08-28/03"), []int{200}}, asked{3, 1, 1, []string{"2020-08-28/03"}, []int{1}}},
 		"one witness": {streaming, reconcile.Options{MarkWindow: new(time.Duration(0))},
-			asked{whole + 1 + toAdd + secondLook, 1, 1, all, []int{sample, 197}}, asked{whole, 0, 0, all, []int{sample}}},
+			asked{whole + slice + toAdd + secondLook, 1, 1, all, []int{sample, 197}}, asked{whole + slice, 0, 0, all, []int{sample}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := tenDays(t, c.properties, lost).storedAs(testcluster.Text)
@@ -250,9 +254,9 @@ func TestAnIdleRunBySQLLooksUpAHundredLocations(t *testing.T) {
 	w.tables.Alter(tableName, func(t *reconcile.Table) { t.Traits.DearLookups = true })
 	w.catalog = watchedCatalog{Catalog: w.tables, locations: func(names []string) { located += len(names) }}
 	same(t, "first finding", findings(w.run(reconcile.Options{}))[0], "unchecked .")
-	same(t, "lookups", located, 100)
+	same(t, "lookups", located, 100+1) // and one for the slice
 	w.write("n=999/f").run(reconcile.Options{})
-	same(t, "lookups before an add", located-100, 150)
+	same(t, "lookups before an add", located-101, 150)
 }
 
 func TestSlowNameFetchesGoSideBySide(t *testing.T) {

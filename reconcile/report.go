@@ -67,7 +67,14 @@ func (r report) resultWith(visible []*step, err error) (Result, error) {
 		gaps, spanErr := freshness.incomplete()
 		findings, err = slices.Concat(findings, freshness.stale(), gaps), cmp.Or(err, spanErr)
 	}
-	for _, f := range r.tell(findings) {
+	findings = r.tell(findings)
+	if r.facts != nil {
+		findings = r.rules.quietHeld(r.facts, findings)
+	}
+	if refused, _ := errors.AsType[refusal](err); refused.reason == RefusedRootMissing {
+		findings = append(findings, Finding{Reason: ReasonDangling, Path: rootPath, Detail: refused.why})
+	}
+	for _, f := range findings {
 		f = f.classified()
 		f.Unmet = r.expects() && (f.Unmet || f.Unsound || f.Reason.Meaning().failsExpect)
 		result.Findings = append(result.Findings, f)
@@ -164,7 +171,7 @@ func (r *Result) hidePasswords() {
 func sortFindings(findings []Finding) {
 	slices.SortFunc(findings, func(a, b Finding) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), cmp.Compare(a.Reason, b.Reason),
-			strings.Compare(a.Partition, b.Partition), strings.Compare(a.Detail, b.Detail))
+			strings.Compare(a.Partition, b.Partition), strings.Compare(a.Series, b.Series), strings.Compare(a.Detail, b.Detail))
 	})
 }
 

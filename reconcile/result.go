@@ -105,7 +105,7 @@ func (f Finding) State() State {
 // MarshalJSON gives every wait a ready_at, which is null where no clock ends it.
 func (f Finding) MarshalJSON() ([]byte, error) {
 	type plain Finding
-	if f.Reason.Waits() && f.ReadyAt.IsZero() {
+	if (f.Reason.Waits() || f.Class == ClassWaiting) && f.ReadyAt.IsZero() {
 		return json.Marshal(struct {
 			plain
 			ReadyAt *time.Time `json:"ready_at"`

@@ -98,12 +98,9 @@ func (f *facts) locations() map[string]bool {
 	return locations
 }
 
-// sample picks a few old and new partitions of a run with no filters.
-func (r *rules) sample(f *facts) (sample []registered) {
+// sample picks a few old and new partitions.
+func (f *facts) pickSample() (sample []registered) {
 	paired, picks := f.match.paired, sampleSize
-	if r.isNarrowed() {
-		return nil
-	}
 	if f.traits.DearLookups {
 		picks = 2
 	}
@@ -130,36 +127,51 @@ func (p *planner) audit() {
 		marks[s.directory] = true
 	}
 	for _, audited := range p.audited {
-		if d := audited.directory; d != nil && !p.standsAt(d) {
-			p.judgeDisplaced(d)
-		}
-		if d := p.contentsOf(audited, p.rules); d != nil && p.verifies {
-			p.verify(d, marks[d])
-		}
+		p.judgeAudited(audited, p.verifies, marks)
 	}
+	p.judgeSlice(marks)
 	p.noteUnlocated(p.unaudited)
-	if p.thorough {
-		p.findSharedLocations()
-		p.judgeSpellings()
+	p.findSharedLocations()
+	p.judgeSpellings()
+}
+
+// judgeAudited takes whether the partition was listed at its location.
+func (p *planner) judgeAudited(one registered, listed bool, marks map[*directory]bool) {
+	if d := one.directory; d != nil && !p.standsAt(d) {
+		p.judgeDisplaced(d, listed || p.thorough)
+	}
+	if d := p.contentsOf(one, p.rules); d != nil && listed {
+		p.verify(d, marks[d])
 	}
 }
 
 // judgeDisplaced handles a partition that has a directory in the tree, and is not known to be registered there.
-func (p *planner) judgeDisplaced(d *directory) {
+func (p *planner) judgeDisplaced(d *directory, thorough bool) {
 	name := d.registeredAs()
 	at := p.registrations[name]
 	switch why := p.rules.uncheckable(at, false, p.traits); {
 	case at.absent:
-	case at.location == "" && !p.thorough:
+	case at.location == "" && !thorough:
 	case at.location == "" || at.err != nil && why != "":
 		p.note(Finding{Reason: ReasonUnchecked, Path: d.path, Partition: name, Detail: why + ", so whether queries see it is unknown"})
 	case at.gone():
 		p.judgeMoved(name, d)
 	case at.err != nil:
 		p.note(unreadableFinding(p.rules.pathOfPartition(name, at), name, at.err))
-	case p.thorough && (d.inside.hasData || d.inside.err != nil):
-		p.note(conflictFinding(d.path, name, registeredElsewhere(at.location)))
+	case thorough && (d.inside.hasData || d.inside.err != nil):
+		finding := conflictFinding(d.path, name, registeredElsewhere(at.location))
+		if p.isSuperseded(d, at) {
+			finding.Class = ClassNote
+		}
+		p.note(finding)
 	}
+}
+
+// isSuperseded reports whether a partition is registered at a subdirectory that is newer than all else in its directory.
+// A publisher that writes dt=X/run=8 beside run=7 means it so.
+func (p *planner) isSuperseded(d *directory, at registration) bool {
+	published := newestDataIn(p.elsewhere[d.registeredAs()])
+	return isPlainlyBelow(at.canonical, p.rules.canonical(d.path)) && !d.inside.hasOwnData && published.After(d.inside.newestData)
 }
 
 // verify judges a registered partition's location by the rules for a new directory.
@@ -170,17 +182,27 @@ func (p *planner) verify(d *directory, getsMarker bool) {
 	case d.inside.gone:
 		p.note(d.finding(ReasonDangling, danglingDetail+"it went during the run"))
 	case w.reason != "" && !getsMarker:
-		p.note(p.rules.waitFinding(d, later{}, w, p.now))
+		finding := p.rules.waitFinding(d, later{}, w, p.now)
+		if w.reason == ReasonEmpty {
+			finding.Class = d.emptyClass(p.now)
+		}
+		p.note(finding)
 	default:
 		p.note(p.judgeRegistered(d)...)
 	}
 }
 
+// findSharedLocations goes by all that are located. It asks for a partition whose directory another one points at.
 func (p *planner) findSharedLocations() {
 	owners := map[string][]string{}
-	for _, audited := range p.audited {
-		if at := p.registrations[audited.name]; at.location != "" {
-			owners[at.comparable()] = append(owners[at.comparable()], audited.name)
+	for _, one := range p.located() {
+		at := p.registrations[one.name]
+		if at.location == "" {
+			continue
+		}
+		owners[at.comparable()] = append(owners[at.comparable()], one.name)
+		if one.directory == nil || p.displaced(p.rules, one.directory) {
+			p.wanted.locations = append(p.wanted.locations, p.unlocated(p.match.namesOf(p.rules.identityAt(at.canonical)))...)
 		}
 	}
 	const advice = ", so a query reads the same rows twice; give each partition a directory of its own"
@@ -188,6 +210,7 @@ func (p *planner) findSharedLocations() {
 		names := owners[own]
 		slices.Sort(names)
 		if len(names) > 1 {
+			p.plan.sharers[names[0]] = names[1:]
 			p.noteOn(names[0], ReasonSharedLocation, strings.Join(names, " and ")+" are at "+own+advice)
 		}
 		for outer := location.Parent(own); outer != ""; outer = location.Parent(outer) {
@@ -197,6 +220,19 @@ func (p *planner) findSharedLocations() {
 			}
 		}
 	}
+}
+
+// located returns the partitions in scope that were audited, or that the catalog was asked about for another reason.
+func (p *planner) located() []registered {
+	known := slices.Clone(p.audited)
+	if len(known) == p.match.registered {
+		return known
+	}
+	for _, name := range sortedKeys(p.registrations) {
+		spellings := p.match.registeredAs(p.rules.identityOf(name))
+		known = append(known, filtered(spellings, func(one registered) bool { return one.name == name })...)
+	}
+	return distinct(known)
 }
 
 // noteOn reports a registered partition at its location.

@@ -98,6 +98,8 @@ func (r *rules) withheldDrop(drop *step, at registration, now time.Time) string 
 	switch overwrite := at.around.overwrite(now); {
 	case overwrite != "":
 		return overwrite
+	case timing == partition.Timed && !period.End.After(r.since):
+		return "it ended before --since " + r.options.Since + ", so this run leaves it"
 	case age > 0 && timing != partition.Timed:
 		return "it has no partition time, so --drop-older-than leaves it"
 	case age > 0 && now.Sub(period.End) < age:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -21,6 +20,8 @@ const namedGaps = 6
 type freshness struct {
 	rules *rules
 	now   time.Time
+	// before is the history before the span of --complete, or nil.
+	before *history
 	// all has every period. Under --complete, bySeries has them again for each value of the other keys.
 	all      *calendar.Series
 	bySeries map[string]*calendar.Series
@@ -35,26 +36,30 @@ type freshness struct {
 // It goes back from the newest directories only as far as gaps are counted, unless --complete needs all.
 func (r *rules) newFreshness(f *facts, brought []string) *freshness {
 	c := &freshness{rules: r, now: f.now, bySeries: map[string]*calendar.Series{}}
-	c.all = calendar.NewSeries(c.rules.zone, c.now)
+	c.all, c.before = calendar.NewSeries(c.rules.zone, c.now), f.history
 	for _, name := range brought {
 		c.add(partition.Whole(r.valuesOf(name)))
 	}
 	for _, name := range f.match.unpairedNames() {
-		if !f.registrations[name].gone() {
+		if !f.isHollow(registered{name, nil}, r) {
 			c.add(partition.Whole(r.valuesOf(name)))
 		}
 	}
 	var memory partition.Prefix
+	paused := false
 	for _, parent := range r.newestFirst(f.tree.parents) {
 		old := !parent.end.IsZero() && calendar.Wall(parent.end).Before(c.all.RecentFrom())
 		found := false
 		for i := range parent.directories {
-			if d := &parent.directories[i]; d.registered() && !f.registrations[d.registeredAs()].gone() {
+			if d := &parent.directories[i]; d.registered() && !f.isHollow(registered{d.registeredAs(), d}, r) {
 				found = c.add(d.prefix(r.layout, &memory)) || found
 			}
 		}
-		// One partition from before the counted days is needed: it shows that the table had begun.
-		if old && found && !r.options.Complete || c.noneTimed() && parent.timeless {
+		// One partition from before the counted days shows that the table had begun, unless a long pause follows it.
+		if old && found && !paused {
+			paused = c.all.Began().After(calendar.Wall(parent.end))
+		}
+		if old && found && !paused && !r.options.Complete || c.noneTimed() && parent.timeless {
 			break
 		}
 	}
@@ -64,29 +69,6 @@ func (r *rules) newFreshness(f *facts, brought []string) *freshness {
 
 // noneTimed reports whether there are partitions, and none has a time.
 func (c *freshness) noneTimed() bool { return c.untimed && c.sample == nil }
-
-type datedBranch struct {
-	*branch
-	end      time.Time
-	timeless bool
-}
-
-// newestFirst begins with the branches whose time depends on what lies below, and ends with those that have none.
-func (r *rules) newestFirst(branches []*branch) []datedBranch {
-	var undecided, timed, timeless []datedBranch
-	for _, b := range branches {
-		switch period, timing := r.clock.Period(b.prefix); timing {
-		case partition.Timed:
-			timed = append(timed, datedBranch{branch: b, end: period.End})
-		case partition.Undecided:
-			undecided = append(undecided, datedBranch{branch: b})
-		default:
-			timeless = append(timeless, datedBranch{branch: b, timeless: true})
-		}
-	}
-	slices.SortFunc(timed, func(a, b datedBranch) int { return b.end.Compare(a.end) })
-	return slices.Concat(undecided, timed, timeless)
-}
 
 // add reports whether the partition has a time.
 func (c *freshness) add(prefix partition.Prefix) bool {
@@ -133,10 +115,10 @@ func (c *freshness) stale() []Finding {
 	switch age := now.Sub(c.latest.End); {
 	case c.noneTimed():
 		detail = "no partition has a time, so " + over + " cannot be checked; describe it with --time-pattern and --time-format"
-	case c.latest.End.IsZero() && now.Sub(r.filter.Since) >= limit:
+	case c.latest.End.IsZero() && now.Sub(r.since) >= limit:
 		detail = "queries see no partition that ended within " + over + "; check the job that writes the table"
 	case !c.latest.End.IsZero() && age > limit:
-		detail = fmt.Sprintf("queries see nothing after %s, which is %s ago and over %s; check the job that writes the table",
+		detail = fmt.Sprintf("queries see no data since %s (%s, over %s); check the job that writes the table",
 			c.latest.End.Format("2006-01-02 15:04 MST"), duration.Format(age.Truncate(time.Minute)), over)
 	default:
 		return nil
@@ -156,17 +138,41 @@ func (c *freshness) incomplete() (findings []Finding, err error) {
 	if timing != partition.Timed {
 		return nil, errNoSpan
 	}
-	unit := c.all.Unit()
-	for _, series := range slices.Sorted(maps.Keys(c.bySeries)) {
-		gaps := c.bySeries[series].Gaps(unit, calendar.Wall(span.Start), calendar.Wall(span.End))
-		if len(gaps) > 0 {
-			findings = append(findings, gapFinding(cmp.Or(series, c.rules.options.Expect), unit, gaps))
+	unit, from, until := c.all.Unit(), calendar.Wall(span.Start), calendar.Wall(span.End)
+	lacks := func(series string, own *calendar.Series) {
+		if gaps := own.Gaps(unit, from, until); len(gaps) > 0 {
+			detail := gapDetail(cmp.Or(series, c.rules.options.Expect), unit, gaps)
+			findings = append(findings, Finding{Reason: ReasonGap, Path: rootPath, Series: series, Detail: detail})
+		}
+	}
+	for _, series := range c.due() {
+		lacks(series, cmp.Or(c.bySeries[series], calendar.NewSeries(c.rules.zone, c.now)))
+	}
+	if len(findings) == 0 {
+		lacks("", c.all)
+	}
+	if end := c.rules.zone.Earliest(span.End); c.now.Before(end) {
+		if len(findings) == 0 {
+			findings = []Finding{{Reason: ReasonGap, Path: rootPath, Detail: "its time is not over, so more rows may come", ReadyAt: roundUp(end)}}
+		}
+		for i := range findings {
+			findings[i].Class = ClassWaiting
 		}
 	}
 	return findings, nil
 }
 
-func gapFinding(series string, unit calendar.Unit, gaps []calendar.Stretch) Finding {
+// due returns the series that must be complete: those that the table's past leads one to expect, and any other with a
+// partition in the span, unless it delivers only now and then.
+func (c *freshness) due() []string {
+	due := sortedKeys(c.bySeries)
+	if c.before != nil {
+		due = append(slices.DeleteFunc(due, c.before.IsOccasional), c.before.Expected()...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(due)))
+}
+
+func gapDetail(series string, unit calendar.Unit, gaps []calendar.Stretch) string {
 	var names []string
 	total := 0
 	for _, gap := range gaps {
@@ -178,9 +184,7 @@ func gapFinding(series string, unit calendar.Unit, gaps []calendar.Stretch) Find
 	if total > namedGaps {
 		names = append(names, "...")
 	}
-	detail := fmt.Sprintf("queries see no partition for %s of %s: %s",
-		count(total, unit.String()), series, strings.Join(names, ", "))
-	return Finding{Reason: ReasonGap, Path: rootPath, Detail: detail}
+	return fmt.Sprintf("queries see no partition for %s of %s: %s", count(total, unit.String()), series, strings.Join(names, ", "))
 }
 
 // expectedSpan is the time of the shortest prefix of a partition in scope that has every key of --expect.

@@ -39,7 +39,12 @@ func (r *rules) leftover(d *directory, now time.Time) *Finding {
 	if unsound && !r.options.Force {
 		return new(d.unsound(ReasonAbandoned, harm, remedy))
 	}
-	return new(d.finding(ReasonAbandoned, harm+"; "+remedy))
+	finding := d.finding(ReasonAbandoned, harm+"; "+remedy)
+	// After an ordinary restart, a stream writes the rows of its unfinished files again.
+	if finding.Unmet = !r.options.Force && c.streamedAt.After(latest(c.newestData, c.marker)); finding.Unmet && isRecent(c.streamedAt, now) {
+		finding.Class = ClassProblem
+	}
+	return &finding
 }
 
 // remarks are what there is to say of a directory's files, whether or not it is ready.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
 // rootPath is the root's own path in a Finding.
@@ -53,6 +54,25 @@ func (r *rules) pathOfPartition(name string, at registration) string {
 		return path
 	}
 	return cmp.Or(at.location, name)
+}
+
+// isInTree reports whether a finding's path lies below the root, and is not a location elsewhere.
+func isInTree(path string) bool { return !strings.Contains(path, ":/") }
+
+// identityAt returns the partition whose directory in the tree is a location, or contains it; or "".
+func (r *rules) identityAt(canonical string) string {
+	path, inRoot := r.relative(canonical)
+	prefix := r.layout.Root()
+	for name := range strings.SplitSeq(path, "/") {
+		var child partition.Prefix
+		if fits, bad := r.layout.Enter(&child, prefix, name); !inRoot || !fits || bad != nil {
+			break
+		}
+		if prefix = child; r.layout.IsLeaf(prefix) {
+			return string(r.schema.AppendIdentity(nil, prefix.Values))
+		}
+	}
+	return ""
 }
 
 // ancestors go from the parent up to the root. A location elsewhere has as many

@@ -29,14 +29,14 @@ func (p *planner) judgeByTable(d *directory) []Finding {
 	return nil
 }
 
-// judgeRegistered is for a partition whose health was asked about.
+// judgeRegistered is for a partition that was listed at its location.
 func (p *planner) judgeRegistered(d *directory) []Finding {
 	remarks := p.remarks(d)
-	if !p.checksRegistered {
-		return remarks
+	var findings []Finding
+	if p.checksRegistered {
+		findings = p.judgeFiles(d)
 	}
-	findings := p.judgeFiles(d)
-	if d.inside.isOdd() && !p.wanted.ofNeighbours() && p.hasPicture() {
+	if d.inside.isOdd() && !p.rules.options.Force && !p.wanted.ofNeighbours() && p.hasPicture() {
 		findings = append(findings, p.judgeShape(d)...)
 	}
 	isUntold := func(remark Finding) bool {
@@ -87,12 +87,21 @@ var oddities = []oddity{
 	{shows: func(s shape) bool { return s.misbucketed }, alone: true, finding: (*planner).bucketFinding},
 }
 
+// peers are the nearest partitions with data. For the only one that is registered, new directories stand in.
+func (p *planner) peers(d *directory) (others []*directory, known bool) {
+	others, known = p.withData(p.picture.nearest(d, mostNeighbours))
+	if known && len(others) == 0 && d.registered() {
+		others = lastOf(filtered(p.candidates, func(other *directory) bool { return isNew(other) && other.inside.hasData }), nearest)
+	}
+	return others, known
+}
+
 func (p *planner) judgeShape(d *directory) []Finding {
 	for _, odd := range oddities {
 		if !odd.shows(d.inside.shape) {
 			continue
 		}
-		others, known := p.withData(p.picture.nearest(d, mostNeighbours))
+		others, known := p.peers(d)
 		alike := len(filtered(others, func(other *directory) bool { return odd.shows(other.inside.shape) }))
 		// One that is registered shows that the table is read so. Of new directories it takes half.
 		usual := alike > 0 && (!p.picture.standIns || !odd.always && 2*alike >= len(others))
@@ -112,8 +121,9 @@ func (p *planner) judgeMarking(d *directory) []Finding {
 	if marked := filtered(others, func(other *directory) bool { return other.inside.hasMarker }); !known || 2*len(marked) <= len(others) {
 		return nil
 	}
-	return []Finding{d.finding(ReasonNoMarker, fmt.Sprintf("its neighbours have a %s and it has none, so queries could see part of a batch; "+
-		"if its job failed, run that again; --force registers it now", p.rules.marker))}
+	finding := d.finding(ReasonNoMarker, fmt.Sprintf("its neighbours have a %s and it has none, so queries could see part of a batch; "+
+		"if its job failed, run that again; --force registers it now", p.rules.marker))
+	return []Finding{p.rules.timeWait(finding, d, p.now)}
 }
 
 const nestedHarm = "Trino skips those and Spark fails on them, unless they are set to read recursively"
@@ -124,19 +134,24 @@ func (p *planner) nestedFinding(d *directory) Finding {
 	return finding
 }
 
-// nestedRemark is for data that lies only in subdirectories, unless the table's other partitions are known to be so too.
+// nestedRemark is for data that lies only in subdirectories. That is a problem unless the table's other partitions are so too.
 func (p *planner) nestedRemark(d *directory) []Finding {
 	if !d.inside.hasData || d.inside.hasOwnData {
 		return nil
 	}
-	if !p.rules.options.Force && p.picture != nil && !p.picture.standIns && !d.registered() {
-		others, _ := p.withData(p.picture.nearest(d, mostNeighbours))
-		if slices.ContainsFunc(others, func(other *directory) bool { return other.inside.nested != "" }) {
-			return nil
-		}
+	finding := Finding{Reason: ReasonNested, Path: d.inside.nested, Partition: d.name,
+		Detail: "its data lies only in subdirectories: " + nestedHarm + "; move the files up, or give the table the missing key"}
+	if p.rules.options.Force || p.rules.goal != repairing || !p.hasPicture() {
+		return []Finding{finding}
 	}
-	return []Finding{{Reason: ReasonNested, Path: d.inside.nested, Partition: d.name,
-		Detail: "its data lies only in subdirectories: " + nestedHarm + "; move the files up, or give the table the missing key"}}
+	others, known := p.peers(d)
+	switch usual := slices.ContainsFunc(others, func(other *directory) bool { return other.inside.nested != "" }); {
+	case usual && !p.picture.standIns && !d.registered():
+		return nil
+	case !usual && known:
+		finding.Class, finding.Unmet = ClassProblem, true
+	}
+	return []Finding{finding}
 }
 
 func (p *planner) bucketFinding(d *directory) Finding {

@@ -58,12 +58,13 @@ type planner struct {
 	valueShapes map[int]valueShape
 	survivors   *survivors
 	trimmed     *trimmed
+	oldestData  *time.Time
 }
 
 // decide makes the plan that the facts allow, and says which further facts could change it.
 func decide(r *rules, f *facts) (*plan, wanted) {
 	p := &planner{
-		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}, dropped: map[*directory]bool{}},
+		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}, dropped: map[*directory]bool{}, sharers: map[string][]string{}},
 		owners: newOwners(f.registrations, f.widest().unpairedNames()), obstacles: map[string]verdict{}, valueShapes: map[int]valueShape{},
 	}
 	p.note(r.propertyFindings()...)
@@ -74,6 +75,8 @@ func decide(r *rules, f *facts) (*plan, wanted) {
 	p.plan.steps = append(p.judgeMarkers(p.judgeCandidates()), drops...)
 	p.audit()
 	p.noteUnreadFiles()
+	p.judgeLapses()
+	p.classify()
 	if r.goal == fixing {
 		p.plan.steps = p.proposeFixes()
 	}

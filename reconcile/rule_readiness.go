@@ -176,7 +176,7 @@ func (r *rules) waitFinding(d *directory, later later, w wait, now time.Time) Fi
 	default:
 		finding.Detail += "; --force registers it now"
 	}
-	return finding
+	return r.timeWait(finding, d, now)
 }
 
 func (d *directory) futureRemark() string {

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"iter"
 	"path"
 	"slices"
 
@@ -188,40 +187,6 @@ func (row *Row) takeWorstFinding() {
 		if state != "" && (state != StateHeld || !row.Registered) {
 			row.State, row.Reason, row.Detail = state, finding.Reason, finding.Detail
 			return
-		}
-	}
-}
-
-// timedPartition is a partition in scope that has a time. Its values are good until the next is yielded.
-type timedPartition struct {
-	period partition.Period
-	values []string
-	// name is "" if it is not registered, and directory is nil unless it has just one.
-	name      string
-	directory *directory
-}
-
-// periods yields each partition that has a time.
-func (r *rules) periods(m match) iter.Seq[timedPartition] {
-	return func(yield func(timedPartition) bool) {
-		visit := func(prefix partition.Prefix, name string, d *directory) bool {
-			period, timing := r.clock.Period(prefix)
-			return timing != partition.Timed || yield(timedPartition{period, prefix.Values, name, d})
-		}
-		var memory partition.Prefix
-		for _, directories := range [][]*directory{m.paired, m.unregistered} {
-			for _, d := range directories {
-				if !visit(d.prefix(r.layout, &memory), d.registeredAs(), d) {
-					return
-				}
-			}
-		}
-		for _, unpaired := range m.unpaired {
-			for _, name := range unpaired.names {
-				if !visit(partition.Whole(r.valuesOf(name)), name, nil) {
-					return
-				}
-			}
 		}
 	}
 }

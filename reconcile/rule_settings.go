@@ -46,8 +46,9 @@ type rules struct {
 	// blindSettle stands in for --settle where unfinished files cannot be seen.
 	blindSettle     time.Duration
 	maxDrop, maxAdd int
-	watermark       time.Time
-	zone            calendar.Zone
+	// since is Options.Since as it was asked for. The filter's may be earlier.
+	since, watermark time.Time
+	zone             calendar.Zone
 }
 
 func newRules(table Table, options Options, goal goal, root, canonicalRoot string, now time.Time) (*rules, error) {
@@ -99,7 +100,11 @@ func (r *rules) bind(o Options, now time.Time) (err error) {
 		return err
 	}
 	r.reviewed = r.newReviewed(o.Only)
-	r.filter.Since, r.filter.Until, r.watermark, err = o.times(now, r.clock.Zone)
+	r.since, r.filter.Until, r.watermark, err = o.times(now, r.clock.Zone)
+	r.filter.Since = r.since
+	if _, notRelative := duration.Parse(o.Since); o.Since != "" && notRelative == nil {
+		r.filter.Since = r.zone.OpenEarly(r.since, now)
+	}
 	return err
 }
 

@@ -17,7 +17,7 @@ func (p *planner) judgeSpellings() {
 	clock := *p.rules.clock
 	clock.Zone, clock.SinkReadsFirstKey = time.UTC, false
 	spellings := map[string][]registered{}
-	for _, audited := range p.audited {
+	for _, audited := range p.located() {
 		values := p.rules.valuesOf(audited.name)
 		key := p.rules.identityOf(audited.name)
 		if period, timing := clock.Period(partition.Whole(values)); timing == partition.Timed {
@@ -31,6 +31,9 @@ func (p *planner) judgeSpellings() {
 			continue
 		}
 		name := twins[0].name
+		if !p.thorough {
+			continue
+		}
 		if right := p.rightSpelling(twins[0], name); right != name {
 			p.noteOn(name, ReasonMisspelt, "Hive spells it "+right+", so a filter on its key can find nothing; "+
 				p.rules.fixCommand+" respells it")

@@ -16,6 +16,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/saved"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -68,7 +69,8 @@ func sinceAsPlanned(since string, started time.Time) string {
 	if err != nil || started.IsZero() || started.After(time.Now()) {
 		return since
 	}
-	return started.Add(-length).UTC().Format(time.RFC3339)
+	// The table may state no zone. Only the plan's changes are made, so a window that is too wide does no harm.
+	return calendar.Zone{}.OpenEarly(started.Add(-length), started).UTC().Format(time.RFC3339)
 }
 
 func optionsOf(planned report.Table, own reconcile.Options) (reconcile.Options, error) {

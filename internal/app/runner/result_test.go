@@ -19,12 +19,23 @@ import (
 	"github.com/hivereconcile/hive-reconcile/test/runnertest"
 )
 
-func TestAGlobWithSincePassesOverATableWithNoTime(t *testing.T) {
-	r := newRunner(runnertest.New("db.a"))
-	for table, want := range map[string]int{"db.*": runner.ExitOK, "db.a": runner.ExitUsage} {
-		outcomes := r.Run(t.Context(), settings.Job{Tables: []string{table}, Options: reconcile.Options{Since: "3d"}}).Outcomes
-		if got := runner.ExitCode(outcomes, false); got != want || !strings.Contains(outcomes[0].Error, "--time-pattern") {
-			t.Errorf("%s: exit %d, want %d: %+v", table, got, want, outcomes[0].Result)
+func TestAWindowOnATableWithNoTime(t *testing.T) {
+	for _, c := range []struct {
+		table, since, until string
+		exit, added         int
+	}{
+		{"db.*", "3d", "", runner.ExitOK, 1}, {"db.*", "3d", "1d", runner.ExitOK, 0}, {"db.a", "3d", "", runner.ExitUsage, 0},
+	} {
+		servers := runnertest.New("db.a")
+		servers.Register("db.a", "dt=2", "")
+		job := settings.Job{Tables: []string{c.table}, Options: reconcile.Options{Since: c.since, Until: c.until, DropDangling: true}}
+		outcomes := newRunner(servers).Run(t.Context(), job).Outcomes
+		o := outcomes[0]
+		if runner.ExitCode(outcomes, false) != c.exit || len(o.Added) != c.added || len(o.Dropped) > 0 {
+			t.Errorf("%+v: got %+v", c, o.Result)
+		}
+		if c.added == 0 && !strings.Contains(o.Error, "--time-pattern") {
+			t.Errorf("%+v: the error is %q", c, o.Error)
 		}
 	}
 }

@@ -199,7 +199,7 @@ func TestExitCode(t *testing.T) {
 	}
 	kinds := map[string]runner.Outcome{
 		"ok":         {Result: reconcile.Result{Status: reconcile.StatusOK, Findings: []reconcile.Finding{{Reason: reconcile.ReasonStray}}}},
-		"work":       {Result: reconcile.Result{Status: reconcile.StatusOK, Marked: []string{"x"}}},
+		"work":       {DryRun: true, Result: reconcile.Result{Status: reconcile.StatusOK, Marked: []string{"x"}}},
 		"unmet":      {Result: reconcile.Result{Status: reconcile.StatusOK, ExpectUnmet: true}},
 		"partial":    {Result: reconcile.Result{Status: reconcile.StatusPartial}},
 		"failed":     {Result: reconcile.Result{Status: reconcile.StatusFailed}},

@@ -78,18 +78,23 @@ func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
 			outcome.fail(worded{withDoubts(err.Error(), outcome.Result), err})
 		}
 	}()
-	options := t.job.Options
+	job, options := t.job, t.job.Options
 	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.audit(target.Name, event) }
 	options.OnApply = func(soFar func() reconcile.Result) { t.report.Store(&soFar) }
 	// A suggested command repeats the job's settings, and so its safeguards.
-	options.Command = commandFor(t.job, target)
+	options.Command = commandFor(job, target)
 	memory := t.remember(ctx, &options)
 	work := t.Work
 	if work == nil {
 		work = repair
 	}
 	result, err := work(ctx, t.servers, target.Name, options)
-	outcome = NewOutcome(t.job, target)
+	if errors.Is(err, reconcile.ErrNoPartitionTime) && !target.Named && options.Until == "" {
+		job = job.ForUntimed()
+		options.Since, options.DropDangling, options.Command = job.Options.Since, job.Options.DropDangling, commandFor(job, target)
+		result, err = work(ctx, t.servers, target.Name, options)
+	}
+	outcome = NewOutcome(job, target)
 	outcome.adopt(result)
 	if !outcome.skip(ctx, t.servers.Catalog, err) && err != nil {
 		outcome.fail(t.explain(ctx, result, err))

@@ -86,7 +86,7 @@ func (j Job) Command(subcommand, table string, more ...string) string {
 			continue
 		}
 		// A filter of the file or a variable gives way to the flag that names the partition.
-		if g.level <= fromFile || isForOne && d.Group == Filters {
+		if g.level <= fromFile || isForOne && d.Group == Filters && len(g.items) > 0 {
 			continue
 		}
 		// A command for one table needs these only to override a file's.

@@ -12,8 +12,8 @@ func (p Period) Length() time.Duration {
 	return max(0, min(Wall(p.End).Sub(start), wallBefore(p.End).Sub(start)))
 }
 
-// unit is the unit that the period calls for. Times such as 2030-03-02 00:00:00 stand for days.
-func (p Period) unit() Unit {
+// Unit is the unit that the period calls for. Times such as 2030-03-02 00:00:00 stand for days.
+func (p Period) Unit() Unit {
 	// Each bound is a little short, since summer time can skip a period's first hour.
 	const day = 24 * time.Hour
 	switch length := p.Length(); {

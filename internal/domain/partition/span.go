@@ -3,6 +3,7 @@ package partition
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
@@ -44,6 +45,24 @@ func (f *Filter) SkipsTimes(period Period) bool {
 		coarserVaries = coarserVaries || !pinned
 	}
 	return false
+}
+
+// BoundsLatest reports whether the filter can hide the latest period, or one between two others.
+func (f *Filter) BoundsLatest(period Period) bool {
+	return !f.Until.IsZero() || f.SkipsTimes(period) || slices.ContainsFunc(f.conditions, func(c condition) bool {
+		return period.Uses(c.key) && !strings.HasPrefix(c.operator, ">")
+	})
+}
+
+// BoundsEarliest reports whether the filter can hide a period after a time.
+func (f *Filter) BoundsEarliest(period Period, from time.Time) bool {
+	return f.Since.After(from) || slices.ContainsFunc(f.conditions, func(c condition) bool { return period.Uses(c.key) })
+}
+
+// ForOtherTimes is the filter with no bounds, and no conditions on the keys that give the period.
+func (f *Filter) ForOtherTimes(period Period) *Filter {
+	conditions := slices.DeleteFunc(slices.Clone(f.conditions), func(c condition) bool { return period.Uses(c.key) })
+	return &Filter{schema: f.schema, conditions: conditions}
 }
 
 // isRange reports whether the values that meet the condition follow one another.

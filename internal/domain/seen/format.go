@@ -30,17 +30,22 @@ type header struct {
 	// Large is whatever the caller finds the large part by.
 	Large string          `json:"large,omitempty"`
 	Until map[stamp]stamp `json:"until,omitempty"`
+
+	Rounds       map[Key]Round `json:"rounds,omitempty"`
+	Suspects     []string      `json:"suspects,omitempty"`
+	SuspectsFull bool          `json:"suspects_full,omitempty"`
 }
 
 // WriteSmall writes all but the large part, of which it keeps the name.
 func (r *Record) WriteSmall(out io.Writer, large string) error {
-	return write(out, header{formatVersion, r.Met, large, r.until}, r.recent)
+	return write(out, header{formatVersion, r.Met, large, r.until, r.rounds, r.suspects, r.suspectsFull}, r.recent)
 }
 
 // ReadSmall returns a Record that lacks its large part, and the name of that, or "".
 func ReadSmall(in io.Reader, size int64) (*Record, string, error) {
 	h, entries, err := read(in, size)
-	return &Record{Met: h.Met, recent: entries, until: h.Until}, h.Large, err
+	record := &Record{Met: h.Met, recent: entries, until: h.Until, rounds: h.Rounds, suspects: h.Suspects, suspectsFull: h.SuspectsFull}
+	return record, h.Large, err
 }
 
 // Write writes the large part.

@@ -25,6 +25,10 @@ type Record struct {
 	// recent overrides Large. Both are sorted by key.
 	recent []entry
 	until  map[stamp]stamp
+
+	rounds       map[Key]Round
+	suspects     []string
+	suspectsFull bool
 }
 
 // Large is the part of a Record that seldom changes.
@@ -233,5 +237,7 @@ func (r *Record) renew(states []byte, now stamp, changes []entry) []entry {
 
 // Clone returns a copy that a change to the Record leaves as it is.
 func (r *Record) Clone() *Record {
-	return &Record{Met: r.Met, Large: r.Large, recent: slices.Clone(r.recent), until: maps.Clone(r.until)}
+	clone := *r
+	clone.recent, clone.until, clone.rounds = slices.Clone(r.recent), maps.Clone(r.until), maps.Clone(r.rounds)
+	return &clone
 }

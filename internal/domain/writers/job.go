@@ -75,3 +75,9 @@ func Uncommitted(names []string) (started []string) {
 
 // IsStatistics reports whether a staged file is one in which Hive counts rows, and that it never moves into place.
 func IsStatistics(name string) bool { return strings.HasPrefix(name, "tmpstats-") }
+
+// dataName is an engine's output, or any file in a format that is used for little but rows.
+var dataName = regexp.MustCompile(`(?i)^part-|^\d{6}_\d+|\.(parquet|orc|avro|csv|tsv|jsonl|ndjson|gz|snappy|zst|bz2|lz4|deflate)$`)
+
+// IsNamedLikeData tells rows from the schemas, notes and checkpoints that people keep beside them.
+func IsNamedLikeData(name string) bool { return dataName.MatchString(name) }

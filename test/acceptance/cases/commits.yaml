@@ -107,7 +107,7 @@
   files: [dt=2020-08-29/hour=02/part-0 @30m, dt=2020-08-29/hour=03/part-0 @20m, dt=2020-08-29/hour=03/_SUCCESS @20m, ../cold/f]
   registered: {dt=2020-08-29/hour=03: ../cold}
   added: {dt=2020-08-29/hour=02: ""}
-  findings: [unmarked dt=2020-08-29/hour=02]
+  findings: [unmarked dt=2020-08-29/hour=02, conflict dt=2020-08-29/hour=03]
 
 - name: no-marker-where-the-partition-is-not
   keys: *hourly

@@ -417,6 +417,7 @@
   args: [--drop-dangling]
   exit: 5
   refused: root_missing
+  findings: [dangling .]
 
 # Kinds of table
 

@@ -104,7 +104,7 @@
   files: [dt=2020-08-29/hour=02/a, dt=2020-08-29/hour=02/a.tmp]
   registered: {dt=2020-08-29/hour=02: ""}
   args: [--watermark, "2021-01-01"]
-  findings: [unmarked dt=2020-08-29/hour=02]
+  findings: [unmarked dt=2020-08-29/hour=02, abandoned dt=2020-08-29/hour=02]
 
 - name: rows-stranded-in-the-directorys-own-staging
   keys: [d string]

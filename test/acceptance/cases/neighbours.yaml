@@ -204,7 +204,7 @@
   keys: [d string]
   files: [d=1/run=1/f, d=2/run=1/f, d=3/run=1/f, d=4/run=1/f, d=5/run=1/f]
   registered: {d=1: d=1/run=1, d=2: d=2/run=1, d=3: d=3/run=1, d=4: ""}
-  findings: [conflict d=5]
+  findings: [conflict d=5, nested d=4/run=1]
 
 - name: one-failed-day-excuses-no-other
   keys: [d string]
@@ -217,7 +217,7 @@
   keys: [d string]
   files: [d=1/f, d=2/, d=3/, d=4/, d=5/f <cut>]
   registered: {d=1: "", d=2: "", d=3: "", d=4: ""}
-  findings: [corrupt d=5]
+  findings: [corrupt d=5, empty d=2, empty d=3, empty d=4]
 
 - name: guard-new-series-has-its-own-way-with-markers
   keys: [src string, dt string]

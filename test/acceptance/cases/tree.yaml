@@ -53,7 +53,7 @@
   files: [a=1/b=1/f, a=2/b=1/f]
   registered: {a=0/b=0: a=1}
   added: {a=2/b=1: ""}
-  findings: [conflict a=1/b=1]
+  findings: [conflict a=1/b=1, nested a=1/b=1]
 
 - name: a-file-is-not-a-partition
   tags: [store]

@@ -1,0 +1,87 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// newestRounds are how many of the latest partitions are listed, in turn, until one has data.
+var newestRounds = []int{1, 16, 256}
+
+// checksSlice reports whether the call looks at registered partitions that nobody asked about.
+func (r *reader) checksSlice() bool { return r.goal == repairing && r.options.Only == nil }
+
+// chooseSlice comes before the first locations are fetched, so that one call serves all.
+func (r *reader) chooseSlice(f *facts) {
+	if !r.checksSlice() {
+		return
+	}
+	f.slice = r.rules.rememberedSuspects(f)
+	if r.options.Expect == "" && r.depth == (Depth{}) {
+		var next []registered
+		next, f.round = r.rules.nextSlice(f)
+		f.slice = append(f.slice, next...)
+	}
+	f.slice = distinct(append(f.slice, asRegistered(r.rules.latestBegun(f, 1))...))
+}
+
+// readSlice lists the slice, and goes back from the newest partition until one has data. Partitions that were made ahead have none.
+func (r *reader) readSlice(ctx context.Context, f *facts) error {
+	if !r.checksSlice() {
+		return nil
+	}
+	if err := r.listRegistered(ctx, f, f.slice); err != nil {
+		return err
+	}
+	for _, n := range newestRounds {
+		if f.traits.DearLookups {
+			n = min(n, dearSlice)
+		}
+		newest := r.rules.latestBegun(f, n)
+		if err := r.listRegistered(ctx, f, asRegistered(newest)); err != nil {
+			return err
+		}
+		f.slice = distinct(append(f.slice, asRegistered(newest)...))
+		i := slices.IndexFunc(newest, func(p timedPartition) bool { return !f.isHollow(registered{p.name, p.directory}, r.rules) })
+		if i >= 0 {
+			f.front = &newest[i]
+		}
+		if i >= 0 || len(newest) < n {
+			break
+		}
+	}
+	return nil
+}
+
+// frontEnd is when the latest period with data ends, registered or not; or zero.
+func (f *facts) frontEnd(r *rules) (end time.Time) {
+	if f.front != nil {
+		end = f.front.period.End
+	}
+	for _, d := range f.candidates {
+		if d.inside.hasData && !f.now.Before(r.zone.Earliest(d.period.Start)) {
+			end = latest(end, d.period.End)
+		}
+	}
+	return end
+}
+
+// isHollow reports whether a registered partition is known to give queries nothing. A marker alone is a delivery of no rows.
+func (f *facts) isHollow(p registered, r *rules) bool {
+	d := f.contentsOf(p, r)
+	return f.registrations[p.name].gone() || d != nil && d.listed() && d.inside.err == nil && !d.inside.hasData && !d.inside.hasMarker
+}
+
+func asRegistered(partitions []timedPartition) []registered {
+	return mapped(partitions, func(p timedPartition) registered { return registered{p.name, p.directory} })
+}
+
+// distinct keeps the first of each name.
+func distinct(partitions []registered) []registered {
+	known := map[string]bool{}
+	return slices.DeleteFunc(partitions, func(p registered) bool {
+		defer func() { known[p.name] = true }()
+		return known[p.name]
+	})
+}
