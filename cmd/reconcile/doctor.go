@@ -19,7 +19,7 @@ func newDoctorCommand(a *app) *cobra.Command {
 		Long: "Say which settings are in force, who we are and whether each server answers.\n" +
 			"With --table, also check its Flink settings and where every partition\n" +
 			"is and what it holds.\n" +
-			"It changes nothing, and exits 4 if it finds something wrong.",
+			"It changes nothing, and exits 4 if it finds a problem.",
 		Example: `  reconcile doctor                 the settings and the servers
   reconcile doctor --table db.t    those, and the table`,
 		Args: noArguments,

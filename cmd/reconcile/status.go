@@ -24,7 +24,8 @@ func newStatusCommand(a *app) *cobra.Command {
 		Use:   "status",
 		Short: "Draw a table, and say why anything is missing",
 		Long: "Draw a table's partitions by day and hour, and say why anything is missing.\n" +
-			"It judges as a run with the same settings would, and changes nothing.",
+			"It judges as a run with the same settings would, and changes nothing.\n" +
+			"With --check it exits 4 if a table has a problem.",
 		Example: `  reconcile status --table db.t              the latest 14 days with data
   reconcile status --table db.t --days 60    further back
   reconcile status --table 'logs.*'          a line for each table, worst first

@@ -12,14 +12,15 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/flink"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 const restartJob = " Flink reads this when a job is submitted, so submit it again."
 
 // checkCommit finds the settings with which Flink never commits, or commits early.
 func (e *examination) checkCommit() {
-	for _, problem := range e.Commit.Problems {
-		e.diagnoseProperty(problem)
+	for _, bad := range e.Commit.Problems {
+		e.diagnoseProperty(bad)
 	}
 	if !e.Commit.Configured {
 		return
@@ -30,20 +31,27 @@ func (e *examination) checkCommit() {
 	case !e.Commit.ByPartitionTime:
 		e.checkProcessTimeDelay()
 	case e.Commit.CustomExtractor:
-		e.add(Diagnosis{Check: "custom_extractor", Detail: "The time extractor is Java code that only Flink can run, so partition times went unchecked."})
+		e.add(Diagnosis{Check: "custom_extractor", Class: note,
+			Detail: "The time extractor is Java code that only Flink can run, so partition times went unchecked."})
 	default:
 		e.checkPartitionTime()
 	}
 }
 
-func (e *examination) diagnoseProperty(problem flink.Problem) {
-	if problem.Property == flink.PatternProperty {
-		e.add(Diagnosis{Check: "pattern_names_no_key", Problem: true, Fix: e.patternFix(),
-			Detail: fmt.Sprintf("Flink cannot tell the partitions' times from %s: %v.", problem.Property, problem.Err)})
-		return
+// diagnoseProperty tells a run's finding about the property, if it has one, in more helpful words.
+func (e *examination) diagnoseProperty(bad flink.Problem) {
+	d := Diagnosis{Check: "bad_property", Class: problem, Fix: "Correct it with ALTER TABLE ... SET TBLPROPERTIES." + restartJob,
+		Detail: fmt.Sprintf("The property %s cannot be read: %v.", bad.Property, bad.Err)}
+	if bad.Property == flink.PatternProperty {
+		d.Check, d.Fix = "pattern_names_no_key", e.patternFix()
+		d.Detail = fmt.Sprintf("Flink cannot tell the partitions' times from %s: %v.", bad.Property, bad.Err)
 	}
-	e.add(Diagnosis{Check: "bad_property", Problem: true, Fix: "Correct it with ALTER TABLE ... SET TBLPROPERTIES." + restartJob,
-		Detail: fmt.Sprintf("The property %s cannot be read: %v.", problem.Property, problem.Err)})
+	for _, f := range e.Findings {
+		if f.Reason == reconcile.ReasonBadProperty && strings.Contains(f.Detail, bad.Property) {
+			d.Reason, d.Class, e.told = f.Reason, f.Class, append(e.told, f)
+		}
+	}
+	e.add(d)
 }
 
 func (e *examination) checkPolicy() {
@@ -55,7 +63,7 @@ func (e *examination) checkPolicy() {
 	if e.Commit.Custom {
 		detail = "No commit policy is metastore, so Flink registers no partition unless the custom policy does."
 	}
-	e.add(Diagnosis{Check: "no_metastore_policy", Problem: true, Detail: detail,
+	e.add(Diagnosis{Check: "no_metastore_policy", Class: problem, Detail: detail,
 		Fix: "Set " + property(flink.PolicyProperty, flinkddl.WithMetastore(policies)) + "." + restartJob})
 }
 
@@ -80,7 +88,7 @@ func (e *examination) checkPartitionTime() {
 	if key, length := e.Schema.IgnoredKey(period); key == "" {
 		e.checkDelay(period.Length(), "its start")
 	} else {
-		e.add(Diagnosis{Check: "trigger_ignores_key", Problem: true,
+		e.add(Diagnosis{Check: "trigger_ignores_key", Class: problem,
 			Detail: fmt.Sprintf("The partition time is '%s', which ignores the key %s. All its values fall due at one moment, "+
 				"so a partition is committed either at its first row or long after its last.", pattern, key),
 			Fix: e.patternFix() + " The delay should then be at least " + flinkDuration(length) + "."})
@@ -106,7 +114,7 @@ func (e *examination) checkValuesParse(clock *partition.Clock, pattern string) {
 	if _, _, someParse := e.latest(clock); someParse {
 		fix = "Other values do parse, so have the job write only such values, or send the odd rows elsewhere."
 	}
-	e.add(Diagnosis{Check: "pattern_does_not_parse", Problem: true, Items: names, Fix: fix, Detail: fmt.Sprintf(
+	e.add(Diagnosis{Check: "pattern_does_not_parse", Class: problem, Items: names, Fix: fix, Detail: fmt.Sprintf(
 		"The partition time '%s' does not parse as %s for %s. A job fails when it comes to commit one of them.",
 		pattern, cmp.Or(e.Commit.Formatter, "yyyy-MM-dd[ HH:mm:ss]"), terminal.Count(len(names), "partition", "partitions"))})
 }
@@ -119,7 +127,7 @@ func (e *examination) checkDelay(length time.Duration, from string) {
 	if e.Commit.SuccessFile {
 		effect = cmp.Or(e.Commit.Marker, flink.DefaultMarker) + " does not mean that it is complete"
 	}
-	e.add(Diagnosis{Check: "short_delay", Problem: true,
+	e.add(Diagnosis{Check: "short_delay", Class: problem,
 		Detail: fmt.Sprintf("Flink commits a partition %s after %s, but a partition takes %s to fill, so %s.",
 			duration.Format(e.Commit.Delay), from, duration.Format(length), effect),
 		Fix: "Set " + property(flink.DelayProperty, flinkDuration(length)) + ", or longer if rows come late." + restartJob})

@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"context"
+	"encoding/json"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/client/sitefiles"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 // Report is all that the doctor found. It contains no secret.
@@ -44,10 +46,12 @@ type setting struct {
 
 // Diagnosis is one thing that is wrong, or worth knowing.
 type Diagnosis struct {
-	Check string `json:"check"`
-	// Problem is false for a note, which leaves the exit code alone.
-	Problem bool   `json:"problem"`
-	Detail  string `json:"detail"`
+	Check string          `json:"check"`
+	Class reconcile.Class `json:"class"`
+	// Reason and Count are those of the findings that it relays. A check of the doctor's own has neither.
+	Reason reconcile.Reason `json:"reason,omitempty"`
+	Count  int              `json:"-"`
+	Detail string           `json:"detail"`
 	// Items are the partitions, directories or columns concerned.
 	Items []string `json:"items,omitempty"`
 	Fix   string   `json:"fix,omitempty"`
@@ -56,7 +60,31 @@ type Diagnosis struct {
 	SQL     string `json:"sql,omitempty"`
 }
 
-// Examine checks the set-up of each job, and at its tables if it has any. The error is a bad setting.
+const (
+	note    = reconcile.ClassNote
+	problem = reconcile.ClassProblem
+)
+
+// MarshalJSON adds the field problem, which says whether the class is that.
+func (d Diagnosis) MarshalJSON() ([]byte, error) {
+	type plain Diagnosis
+	return json.Marshal(struct {
+		plain
+		Problem bool `json:"problem"`
+	}{plain(d), d.Class == problem})
+}
+
+// Problems counts as a run and status do: one for each finding or change.
+func Problems(diagnoses []Diagnosis) (count int) {
+	for _, d := range diagnoses {
+		if d.Class == problem {
+			count += max(1, d.Count)
+		}
+	}
+	return count
+}
+
+// Examine checks the set-up of each job, and its tables if it has any. The error is a bad setting.
 func Examine(ctx context.Context, run runner.Runner, jobs []settings.Job) (*Report, error) {
 	r := &Report{Version: report.Version, Settings: settingsOf(jobs), SiteFiles: []string{}, Servers: []server{}, SetUp: []Diagnosis{}, Tables: []Table{}}
 	r.examineMemory(run.State)
@@ -70,7 +98,7 @@ func Examine(ctx context.Context, run runner.Runner, jobs []settings.Job) (*Repo
 			usable = append(usable, r.examineSetUp(ctx, run, job))
 		}
 		if len(job.Tables) > 0 && !usable[i] {
-			r.diagnoseSetUp(Diagnosis{Check: "not_examined", Detail: "No table is examined until the servers answer."})
+			r.diagnoseSetUp(Diagnosis{Check: "not_examined", Class: note, Detail: "No table is examined until the servers answer."})
 		}
 		if len(job.Tables) == 0 || !usable[i] {
 			continue
@@ -93,8 +121,9 @@ func (r *Report) examineMemory(dir *state.Dir) {
 	r.Memory = &memoryCheck{Directory: dir.Path()}
 	if err := dir.Check(); err != nil {
 		r.Memory.Error = err.Error()
-		r.diagnoseSetUp(Diagnosis{Check: "no_memory", Detail: "Runs keep no memory, so a partition that someone drops comes back: " + err.Error() + ".",
-			Fix: "Give --state-dir a directory that this user may write to."})
+		r.diagnoseSetUp(Diagnosis{Check: "no_memory", Class: note,
+			Detail: "Runs keep no memory, so a partition that someone drops comes back: " + err.Error() + ".",
+			Fix:    "Give --state-dir a directory that this user may write to."})
 	}
 }
 
@@ -102,13 +131,13 @@ func (r *Report) examineMemory(dir *state.Dir) {
 func (r *Report) examineSetUp(ctx context.Context, run runner.Runner, job settings.Job) bool {
 	site, err := sitefiles.Load(job.Connection.ConfDirs)
 	if err != nil {
-		r.diagnoseSetUp(Diagnosis{Check: "site_files", Problem: true, Detail: settings.Redact(err.Error()),
+		r.diagnoseSetUp(Diagnosis{Check: "site_files", Class: problem, Detail: settings.Redact(err.Error()),
 			Fix: "Correct the file, or name the directory of the right ones with --conf-dir."})
 		return false
 	}
 	r.SiteFiles = appendNew(r.SiteFiles, site.Files()...)
 	for _, ignored := range site.Unhonoured() {
-		r.diagnoseSetUp(Diagnosis{Check: "not_honoured", Detail: ignored.String() + "."})
+		r.diagnoseSetUp(Diagnosis{Check: "not_honoured", Class: note, Detail: ignored.String() + "."})
 	}
 	servers := probeServers(ctx, run, job, site)
 	r.Servers = appendNew(r.Servers, servers...)
@@ -176,10 +205,13 @@ func canReadTables(servers []server) bool {
 }
 
 func (r *Report) countProblems() {
-	diagnoses := slices.Clone(r.SetUp)
+	r.Problems = Problems(r.SetUp)
 	for _, t := range r.Tables {
-		diagnoses = append(diagnoses, t.Diagnoses...)
+		r.Problems += Problems(t.Diagnoses)
 	}
-	r.Problems = len(slices.DeleteFunc(diagnoses, func(d Diagnosis) bool { return !d.Problem })) +
-		len(slices.DeleteFunc(slices.Clone(r.Servers), func(s server) bool { return s.Error == "" }))
+	for _, s := range r.Servers {
+		if s.Error != "" {
+			r.Problems++
+		}
+	}
 }

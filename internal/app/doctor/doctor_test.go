@@ -70,8 +70,9 @@ func TestTablesUnderJobsAreExaminedWithTheirJobsSettings(t *testing.T) {
 	s := newScene()
 	s.CreateTable("db.other")
 	s.write(first+"/data", first+"/_SUCCESS", next+"/data")
-	s.wantReport(t, "jobs:\n- name: pay\n  table: db.t\n  require-marker: true\n- table: db.other\n", "", 2,
-		"db.t (pay)", "reconcile --config f.yaml --job pay --table db.t", "- "+first+" fix:", "require-marker: true (from f.yaml:5)",
+	s.wantReport(t, "jobs:\n- name: pay\n  table: db.t\n  require-marker: true\n- table: db.other\n", "", 3,
+		"db.t (pay)", "run: reconcile --config f.yaml --job pay --table db.t", "problem no_marker: 1 directory",
+		"- "+first+" fix:", "require-marker: true (from f.yaml:5)",
 		"--table db.other", "ok glue: the catalog in memory", "ok s3 mem://fs: the bucket in memory")
 }
 
@@ -83,7 +84,7 @@ func TestAValueFromAPropertyShowsItsSource(t *testing.T) {
 
 func TestWithNoTableItSaysThatItExaminedNone(t *testing.T) {
 	const socks = "<property><name>hadoop.rpc.socket.factory.class.default</name><value>a.SocksSocketFactory</value></property>"
-	newScene().wantReport(t, "", socks, 0, "note hadoop.rpc.socket.factory.class.default in", "No table was examined")
+	newScene().wantReport(t, "", socks, 0, "note not_honoured: hadoop.rpc.socket.factory.class.default in", "No table was examined")
 }
 
 func TestACatalogThatIsDownSparesTheTables(t *testing.T) {

@@ -19,7 +19,7 @@ func diagnoseGeneric(generic reconcile.Table, job settings.Job) Diagnosis {
 	// Under another name, the statement runs while the generic table exists.
 	name := generic.Name + "_hive"
 	table, err := flinkddl.Rebuild(generic, name)
-	d := Diagnosis{Check: "flink_generic", Problem: true, Items: table.Losses, SQL: table.Statement,
+	d := Diagnosis{Check: "flink_generic", Class: problem, Items: table.Losses, SQL: table.Statement,
 		Detail: "This is a Flink generic table. Flink keeps its columns in the flink.* properties and reads it well, " +
 			"but Hive sees no columns and fails with \"Invalid column reference 'TOK_ALLCOLREF'\".",
 		Fix: "In Flink, create tables that Hive is to read in the Hive dialect (table.sql-dialect=hive) or with 'connector'='hive'."}

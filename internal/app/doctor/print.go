@@ -1,15 +1,21 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
+	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 // bodyIndent is where the text after a verdict starts.
 const bodyIndent = len("  problem  ")
+
+var colours = map[reconcile.Class]terminal.Colour{
+	problem: terminal.Red, reconcile.ClassWaiting: terminal.Cyan, note: terminal.Cyan,
+}
 
 // JSON writes the report as one line.
 func (r *Report) JSON(out io.Writer) error { return terminal.PrintJSON(out, r) }
@@ -39,6 +45,11 @@ func (r *Report) Text(out io.Writer, style terminal.Style) error {
 		writeDiagnoses(page, t.Diagnoses)
 		if len(t.Diagnoses) == 0 {
 			verdict(page, terminal.Green, "ok", "nothing is wrong with its settings, directories or locations")
+		}
+		if t.registered > 0 {
+			page.Break()
+			page.Paragraph(2, fmt.Sprintf("Checked the location and files of %s of %s.",
+				terminal.Number(t.listed), terminal.Count(t.registered, "registered partition", "registered partitions")))
 		}
 	}
 	page.Break()
@@ -119,11 +130,7 @@ func writeDiagnoses(page *terminal.Page, diagnoses []Diagnosis) {
 		if i > 0 {
 			page.Break()
 		}
-		if d.Problem {
-			verdict(page, terminal.Red, "problem", d.Detail)
-		} else {
-			verdict(page, terminal.Cyan, "note", d.Detail)
-		}
+		verdict(page, colours[d.Class], string(d.Class), cmp.Or(string(d.Reason), d.Check)+": "+d.Detail)
 		shown := d.Items
 		if d.SQL == "" {
 			shown = shown[:terminal.Shown(len(shown))]

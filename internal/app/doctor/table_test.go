@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -65,7 +66,7 @@ func (s scene) examine(t *testing.T, job settings.Job) (checks, text string) {
 	}
 	for _, d := range tables[0].Diagnoses {
 		checks += " " + d.Check
-		if !d.Problem {
+		if d.Class != reconcile.ClassProblem {
 			checks += "?"
 		}
 	}
@@ -180,4 +181,35 @@ func TestATableInWhichNothingFitsTheLayoutIsAProblem(t *testing.T) {
 	s := newScene()
 	s.write("2020/08/29/10/data")
 	s.want(t, "db.t", "stray", "--layout")
+}
+
+func TestAMarkerThatIsDueIsAProblemAsItIsForCheck(t *testing.T) {
+	s := newScene()
+	s.setProperties(map[string]string{
+		flink.PatternProperty: "$dt $hour:00:00", flink.TriggerProperty: "partition-time",
+		flink.DelayProperty: "1 h", flink.PolicyProperty: "metastore,success-file",
+	})
+	s.commit(first)
+	options := reconcile.Options{MarkIdle: time.Hour, MarkWindow: new(100 * 365 * 24 * time.Hour)}
+	job := settings.Job{Tables: []string{"db.t"}, Options: options}
+	if checks, text := s.examine(t, job); checks != "unmarked" || !strings.Contains(text, "reconcile --table db.t") {
+		t.Errorf("got %q in:\n%s", checks, text)
+	}
+}
+
+func TestTheTextSaysARunsWordAndTheJSONKeepsItsOwn(t *testing.T) {
+	s := newScene()
+	s.commit("dt=2020-08-29/hour=2")
+	s.commit("dt=2020-08-29/hour=02")
+	s.write(first+"/data", next+"/data")
+	s.wantReport(t, "table: db.t\n", "", 3, "problem twin: 1 partition", "problem missing: 2 partitions", "Found 3 problems.",
+		"Checked the location and files of 2 of 2 registered partitions.")
+	run := runner.Runner{Connect: s.Connect, Log: slog.New(slog.DiscardHandler)}
+	tables, err := ExamineTables(t.Context(), run, settings.Job{Tables: []string{"db.t"}})
+	encoded, _ := json.Marshal(tables)
+	for _, want := range []string{`"verdict":"problem"`, `"check":"twins","class":"problem","reason":"twin"`, `"problem":true`} {
+		if err != nil || !strings.Contains(string(encoded), want) {
+			t.Errorf("%v, or no %s in %s", err, want, encoded)
+		}
+	}
 }

@@ -48,7 +48,7 @@ func (e *examination) checkZone(clock *partition.Clock) {
 }
 
 func (e *examination) diagnoseLead(zone *time.Location, lead time.Duration, markedEarly bool, items []string) Diagnosis {
-	d := Diagnosis{Check: "time_ahead_of_files", Items: items, Detail: fmt.Sprintf(
+	d := Diagnosis{Check: "time_ahead_of_files", Class: note, Items: items, Detail: fmt.Sprintf(
 		"Read in %s, partition times run up to %s ahead of their files, so the values are in a zone further east.",
 		zone, duration.Format(lead))}
 	// With no stated zone, a commit that early shows a watermark in local time too, for which UTC is the right setting.
@@ -57,7 +57,7 @@ func (e *examination) diagnoseLead(zone *time.Location, lead time.Duration, mark
 		d.Fix = "Leave the table as it is, and give reconcile the values' zone with --time-zone."
 		return d
 	}
-	d.Problem = true
+	d.Class = problem
 	d.Detail += " If the watermark is on a TIMESTAMP_LTZ column, Flink commits that much too late."
 	d.Fix = fmt.Sprintf("Set %s to the zone of the values, such as Asia/Shanghai; for a watermark on a plain TIMESTAMP column, leave it unset.%s",
 		flink.ZoneProperty, restartJob)

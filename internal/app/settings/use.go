@@ -35,7 +35,7 @@ var (
 	}
 	// ForDoctor has no filter, since a filter can hide a conflict.
 	ForDoctor = Use{
-		Groups: []Group{Tables, Layout, Readiness, Connections, Load},
+		Groups: []Group{Tables, Layout, Readiness, Markers, Connections, Load},
 		Also:   []string{"output", "retention", "state-dir"}, Except: []string{"batch-size"}, ReadOnly: true,
 	}
 	ForFix = Use{
