@@ -136,9 +136,12 @@ func (r *reader) fetchHistory(ctx context.Context, h *history, sample timedParti
 	return nil
 }
 
+// isStopped reports a series that lacks more than the latest period.
+func isStopped(l calendar.Lapse) bool { return l.Open && l.Since > 1 }
+
 // listStopped lists the last partitions of the series that lag, to tell one that has stopped from one that is always late.
 func (r *reader) listStopped(ctx context.Context, f *facts) error {
-	stopped := filtered(f.history.lapses, func(l calendar.Lapse) bool { return l.Open && l.Since > 1 })
+	stopped := filtered(f.history.lapses, isStopped)
 	slices.SortStableFunc(stopped, func(a, b calendar.Lapse) int { return a.Since - b.Since })
 	var unlisted []*timedPartition
 	for _, lapse := range stopped[:min(len(stopped), mostStopped)] {

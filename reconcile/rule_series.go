@@ -58,7 +58,7 @@ func (p *planner) lapseClass(lapse calendar.Lapse) Class {
 	}
 	inScope := calendar.Instant(lapse.Until, p.rules.zone.Location).After(p.rules.filter.Since)
 	switch {
-	case silent == 0 && !overdue, lapse.Open && p.isAlwaysLate(lapse.Series), !lapse.Open && !inScope:
+	case silent == 0 && !overdue, isStopped(lapse) && p.isAlwaysLate(lapse.Series), !lapse.Open && !inScope:
 		return ClassOK
 	// Less than a week of history cannot tell a gap from a weekend.
 	case silent >= retired, !p.isLive(), !lapse.Open && lapse.Before < calendar.RetiredAfter:

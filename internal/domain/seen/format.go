@@ -31,20 +31,19 @@ type header struct {
 	Large string          `json:"large,omitempty"`
 	Until map[stamp]stamp `json:"until,omitempty"`
 
-	Rounds       map[Key]Round `json:"rounds,omitempty"`
-	Suspects     []string      `json:"suspects,omitempty"`
-	SuspectsFull bool          `json:"suspects_full,omitempty"`
+	Rounds   map[Key]Round `json:"rounds,omitempty"`
+	Suspects []string      `json:"suspects,omitempty"`
 }
 
 // WriteSmall writes all but the large part, of which it keeps the name.
 func (r *Record) WriteSmall(out io.Writer, large string) error {
-	return write(out, header{formatVersion, r.Met, large, r.until, r.rounds, r.suspects, r.suspectsFull}, r.recent)
+	return write(out, header{formatVersion, r.Met, large, r.until, r.rounds, r.suspects}, r.recent)
 }
 
 // ReadSmall returns a Record that lacks its large part, and the name of that, or "".
 func ReadSmall(in io.Reader, size int64) (*Record, string, error) {
 	h, entries, err := read(in, size)
-	record := &Record{Met: h.Met, recent: entries, until: h.Until, rounds: h.Rounds, suspects: h.Suspects, suspectsFull: h.SuspectsFull}
+	record := &Record{Met: h.Met, recent: entries, until: h.Until, rounds: h.Rounds, suspects: h.Suspects}
 	return record, h.Large, err
 }
 

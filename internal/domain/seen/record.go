@@ -26,9 +26,8 @@ type Record struct {
 	recent []entry
 	until  map[stamp]stamp
 
-	rounds       map[Key]Round
-	suspects     []string
-	suspectsFull bool
+	rounds   map[Key]Round
+	suspects []string
 }
 
 // Large is the part of a Record that seldom changes.

@@ -3,13 +3,15 @@ package seen
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
 // These keep the head of a file within maxHeadBytes, even where JSON spends six bytes on each.
 const (
 	maxRounds, maxAfterBytes     = 8, 256
-	maxSuspects, maxSuspectBytes = 100, 6000
+	maxSuspects, maxSuspectBytes = 100, 5000
+	maxIdentityBytes             = 1000
 )
 
 // Round is how far the runs with one set of filters have got in checking the registered partitions.
@@ -47,16 +49,18 @@ func (r *Record) Suspects() []string { return r.suspects }
 
 // SetSuspects keeps as many of the first as there is room for.
 func (r *Record) SetSuspects(identities []string) {
-	r.suspects, r.suspectsFull = nil, false
-	size := 0
+	r.suspects = nil
 	for _, identity := range identities {
-		if size += len(identity); len(r.suspects) == maxSuspects || size > maxSuspectBytes {
-			r.suspectsFull = true
+		if r.SuspectsAreFull() {
 			return
 		}
-		r.suspects = append(r.suspects, identity)
+		if len(identity) <= maxIdentityBytes {
+			r.suspects = append(r.suspects, identity)
+		}
 	}
 }
 
-// SuspectsAreFull reports whether SetSuspects had to leave some out.
-func (r *Record) SuspectsAreFull() bool { return r.suspectsFull }
+// SuspectsAreFull reports whether there is no room for another.
+func (r *Record) SuspectsAreFull() bool {
+	return len(r.suspects) >= maxSuspects || len(strings.Join(r.suspects, "")) >= maxSuspectBytes
+}
