@@ -120,6 +120,12 @@ func TestAHoldQuietsWhatNamesAloneShow(t *testing.T) {
 	same(t, "after", classes(w.run(plain)), []string{"note shared_location " + day(1), "note moved " + day(2)})
 }
 
+func TestASecondNameForTheLatestDayIsANote(t *testing.T) {
+	w := newWorld(t, daily, nil).commitPartitions(day(1))
+	w.tables.Register(tableName, "dt=latest", root+"/"+day(1))
+	same(t, "findings", classes(w.run(plain)), []string{"note shared_location " + day(1)})
+}
+
 func TestAPublishersEarlierRunsAreNoProblem(t *testing.T) {
 	w := newWorld(t, daily, nil).write(day(1)+"/run=1/f @9h", day(1)+"/run=2/f @8h")
 	w.tables.Register(tableName, day(1), root+"/"+day(1)+"/run=2")

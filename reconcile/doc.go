@@ -39,6 +39,9 @@
 //   - unsound: said of a directory on which queries fail or get wrong rows, or would if it were registered.
 //   - fact: something that was read. It is present, absent or unknown, and unknown permits no write.
 //   - finding: something that is left as it is, with its reason. hour=8 is "writing".
+//   - class: who must act on a finding. Nobody on a note, time on one that is waiting, and a person on a problem.
+//   - slice: the registered partitions that a run checks unasked. A suspect is one that had a problem, and is checked again.
+//   - lapse: a stretch of time that a regular series lacks. It is stale if nothing has come since, and otherwise a gap.
 //   - memory: the partitions that earlier runs saw registered. It alone tells a drop from a lost commit.
 //   - step: one change, whoever asks for it: add, mark, drop, relocate, rename or hold.
 //   - plan: the steps in order, and the findings. "Add hour=8, then mark it."

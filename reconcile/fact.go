@@ -34,8 +34,9 @@ type facts struct {
 	// slice is those that are listed unasked: the next in turn, the newest, and any that had a problem. round is where the turn ends.
 	slice []registered
 	round *seen.Round
-	// front is the latest registered partition that has data, if any has a time.
-	front *timedPartition
+	// newest are the latest registered partitions whose time has begun, and front is the first of those with data.
+	newest []timedPartition
+	front  *timedPartition
 	// history is nil where series cannot be compared.
 	history *history
 	// strays has, by path, the stray directories that were listed.

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// newestRounds are how many of the latest partitions are listed, in turn, until one has data.
-var newestRounds = []int{1, 16, 256}
+// furtherBack is how many of the latest partitions are listed, in turn, while none has data.
+var furtherBack = []int{16, 256}
 
 // checksSlice reports whether the call looks at registered partitions that nobody asked about.
 func (r *reader) checksSlice() bool { return r.goal == repairing && r.options.Only == nil }
@@ -23,7 +23,8 @@ func (r *reader) chooseSlice(f *facts) {
 		next, f.round = r.rules.nextSlice(f)
 		f.slice = append(f.slice, next...)
 	}
-	f.slice = distinct(append(f.slice, asRegistered(r.rules.latestBegun(f, 1))...))
+	f.newest = r.rules.latestBegun(f, 1)
+	f.slice = distinct(append(f.slice, asRegistered(f.newest)...))
 }
 
 // readSlice lists the slice, and goes back from the newest partition until one has data. Partitions that were made ahead have none.
@@ -34,21 +35,27 @@ func (r *reader) readSlice(ctx context.Context, f *facts) error {
 	if err := r.listRegistered(ctx, f, f.slice); err != nil {
 		return err
 	}
-	for _, n := range newestRounds {
+	for _, n := range furtherBack {
+		if f.front = f.newestWithData(r.rules); f.front != nil || len(f.newest) == 0 {
+			return nil
+		}
 		if f.traits.DearLookups {
 			n = min(n, dearSlice)
 		}
-		newest := r.rules.latestBegun(f, n)
-		if err := r.listRegistered(ctx, f, asRegistered(newest)); err != nil {
+		f.newest = r.rules.latestBegun(f, n)
+		f.slice = distinct(append(f.slice, asRegistered(f.newest)...))
+		if err := r.listRegistered(ctx, f, asRegistered(f.newest)); err != nil {
 			return err
 		}
-		f.slice = distinct(append(f.slice, asRegistered(newest)...))
-		i := slices.IndexFunc(newest, func(p timedPartition) bool { return !f.isHollow(registered{p.name, p.directory}, r.rules) })
-		if i >= 0 {
-			f.front = &newest[i]
-		}
-		if i >= 0 || len(newest) < n {
-			break
+	}
+	f.front = f.newestWithData(r.rules)
+	return nil
+}
+
+func (f *facts) newestWithData(r *rules) *timedPartition {
+	for _, p := range f.newest {
+		if !f.isHollow(registered{p.name, p.directory}, r) {
+			return &p
 		}
 	}
 	return nil
@@ -81,7 +88,8 @@ func asRegistered(partitions []timedPartition) []registered {
 func distinct(partitions []registered) []registered {
 	known := map[string]bool{}
 	return slices.DeleteFunc(partitions, func(p registered) bool {
-		defer func() { known[p.name] = true }()
-		return known[p.name]
+		isKnown := known[p.name]
+		known[p.name] = true
+		return isKnown
 	})
 }

@@ -13,7 +13,7 @@ type plan struct {
 	fixes map[string]*step
 	// dropped are the directories whose drop nobody has been told of, with whether each was among the newest.
 	dropped map[*directory]bool
-	// sharers has, by the name that a shared_location finding gives, the others that it is about.
+	// sharers has, by the name that a twin or shared_location finding gives, the others that it is about.
 	sharers map[string][]string
 	gaps    []Gap
 }

@@ -210,11 +210,12 @@ func (p *planner) findSharedLocations() {
 		names := owners[own]
 		slices.Sort(names)
 		if len(names) > 1 {
-			p.plan.sharers[names[0]] = names[1:]
+			p.plan.sharers[names[0]] = append(p.plan.sharers[names[0]], names[1:]...)
 			p.noteOn(names[0], ReasonSharedLocation, strings.Join(names, " and ")+" are at "+own+advice)
 		}
 		for outer := location.Parent(own); outer != ""; outer = location.Parent(outer) {
 			if others := owners[outer]; len(others) > 0 {
+				p.plan.sharers[names[0]] = append(p.plan.sharers[names[0]], others[0])
 				p.noteOn(names[0], ReasonSharedLocation, fmt.Sprintf("%s lies inside %s, at %s%s", names[0], others[0], outer, advice))
 				break
 			}

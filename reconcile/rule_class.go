@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"time"
 
@@ -82,6 +83,8 @@ func (p *planner) classify() {
 			f.Unmet = s.inExpect && f.Class == ClassProblem
 		case f.Reason == ReasonDangling, f.Reason == ReasonEmpty && f.Class == ClassProblem:
 			p.classifyAbsence(f, front)
+		case f.Reason == ReasonSharedLocation && p.isAliased(f.Partition):
+			f.Class = ClassNote
 		case slices.Contains(unlistedProblems, f.Reason) && p.rules.goal == repairing && sought < mostHoldsSought:
 			sought++
 			p.seekHold(f.Path)
@@ -161,6 +164,15 @@ func (r *rules) oldestWithData(m match, known map[string]registration) (oldest t
 		}
 	}
 	return oldest
+}
+
+// alias is a value by which people point a second name at the newest partition on purpose.
+var alias = regexp.MustCompile(`(?i)=(latest|current|newest)(/|$)`)
+
+// isAliased reports whether all the names that share a location with this one, but for one, are such.
+func (p *planner) isAliased(name string) bool {
+	names := append([]string{name}, p.plan.sharers[name]...)
+	return len(slices.DeleteFunc(names, alias.MatchString)) <= 1
 }
 
 // unlistedProblems are found by names and locations alone, so no listing has shown whether there is a hold.

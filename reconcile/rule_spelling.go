@@ -84,6 +84,7 @@ func (p *planner) judgeTwinNames(twins []registered) {
 		}
 	}
 	names := strings.Join(registeredNames(twins), " and ")
+	p.plan.sharers[twins[0].name] = registeredNames(twins[1:])
 	p.noteOn(twins[0].name, ReasonTwin, names+" are one partition, so rows can count twice; "+advice)
 }
 

@@ -63,6 +63,16 @@ func TestAProblemEndsWhenItsPartitionIsSoundAgain(t *testing.T) {
 	same(t, "suspects afterwards", w.memory.Suspects(), nil)
 }
 
+func TestTwoSpellingsOfADayStayInSight(t *testing.T) {
+	w := days(t, 28)
+	w.commitPartitions("dt=2020-8-14")
+	w.run(plain)
+	w.now = w.now.Add(24 * time.Hour)
+	for range 3 {
+		same(t, "findings", classes(w.run(plain)), []string{"problem twin " + day(14)})
+	}
+}
+
 func TestRunsWithNoMemoryStillGetEverywhere(t *testing.T) {
 	w := shops(t, 40).world
 	w.files.Remove(root + "/" + shop(21) + "/f")
