@@ -33,10 +33,12 @@ class Program:
         )
         script.chmod(0o755)
 
-    def reports(self, code=0, dry_run=False, **fields):
+    def reports(self, code=0, dry_run=False, others=(), **fields):
+        """The report has a table with these fields, and one for each of the others."""
         table = {"table": "db.t", "status": "ok", "refused": "", "error": "", "registered": 0}
-        table |= {"added": [], "marked": [], "dropped": [], "findings": []} | fields
-        report = json.dumps({"version": 1, "dry_run": dry_run, "tables": [table]}, ensure_ascii=False)
+        table |= {"added": [], "marked": [], "dropped": [], "findings": []}
+        tables = [table | own for own in (fields, *others)]
+        report = json.dumps({"version": 1, "dry_run": dry_run, "tables": tables}, ensure_ascii=False)
         (self.directory / "report").write_text(report + "\n", encoding="utf-8")
         self.runs(f"sys.stdout.buffer.write((here / 'report').read_bytes()); sys.exit({code})")
 

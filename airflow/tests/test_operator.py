@@ -130,7 +130,7 @@ def test_xcom_has_full_counts_and_capped_names(program, context):
         registered=7,
         added=[{"partition": f"n={n}\x85"} for n in range(50_000)],
         marked=["hdfs://ns/t/n=0/_SUCCESS"],
-        findings=[{"reason": "stray", "path": f"x{n}", "detail": "odd"} for n in range(300)],
+        findings=[{"reason": "stray", "class": "note", "path": f"x{n}", "detail": "odd"} for n in range(300)],
     )
     summary = operator(program, max_names=2).execute(context)
     assert summary == {
@@ -145,6 +145,7 @@ def test_xcom_has_full_counts_and_capped_names(program, context):
             "refused": 0,
         },
         "findings": {"stray": 300},
+        "classes": {"note": 300, "waiting": 0, "problem": 0},
         "added": ["db.t/n=0\x85", "db.t/n=1\x85"],
         "marked": ["hdfs://ns/t/n=0/_SUCCESS"],
         "dropped": [],

@@ -6,6 +6,8 @@ from airflow import __version__
 
 _RELEASE = tuple(int(number) for number in __version__.split(".")[:2])
 
+TASKS_GIVE_PARTITION_KEYS = _RELEASE >= (3, 3)
+
 if TYPE_CHECKING or _RELEASE >= (3, 0):
     from airflow.sdk import BaseOperator, BaseSensorOperator, Connection, Context, PokeReturnValue
 
@@ -26,6 +28,7 @@ else:
     from airflow.exceptions import AirflowException, AirflowFailException
 
 __all__ = [
+    "TASKS_GIVE_PARTITION_KEYS",
     "AirflowException",
     "AirflowFailException",
     "BaseOperator",

@@ -19,7 +19,6 @@ STOP_SECONDS = 30.0
 @dataclass(frozen=True)
 class Ending:
     code: int
-    stdout: str
     last_log_lines: Sequence[str]
 
 
@@ -32,6 +31,7 @@ class Process:
         self._stopping = False
         self._killer: threading.Timer | None = None
         self._last_lines: deque[str] = deque(maxlen=10)
+        self.stdout = ""  # also set when run raises, since a binary that is stopped still reports
 
     def run(self) -> Ending:
         # A report can be larger than a pipe holds, and would block the binary while we read its log.
@@ -52,10 +52,13 @@ class Process:
                     f"cannot run {self._command[0]!r} ({error.strerror}): "
                     "install reconcile on every worker's PATH, or give its path as binary="
                 ) from None  # a traceback with Popen's locals would show the password
-            with child:
-                self._follow(child)
-            stdout.seek(0)
-            return Ending(child.returncode, stdout.read().decode(errors="replace"), list(self._last_lines))
+            try:
+                with child:
+                    self._follow(child)
+            finally:
+                stdout.seek(0)
+                self.stdout = stdout.read().decode(errors="replace")
+            return Ending(child.returncode, list(self._last_lines))
 
     def stop(self) -> None:
         """Ask the binary to stop, and kill it if it does not. A signal handler may call this."""

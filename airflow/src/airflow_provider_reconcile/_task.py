@@ -22,14 +22,15 @@ from airflow_provider_reconcile._connections import (
     with_aws_connection,
 )
 from airflow_provider_reconcile._process import Process
-from airflow_provider_reconcile._report import Report
+from airflow_provider_reconcile._report import NO_CLASS, Finding, OnReport, Report
 
+_CHECK_FAILED = 4
 EXPECT_UNMET = 6
 _NO_RETRY = (5, 64)
 _MEANINGS = {
     1: "failed",
     3: "was only partly done",
-    4: "found something to change",
+    _CHECK_FAILED: "found something to change, or a problem",
     5: "refused, and a retry will not help",
     EXPECT_UNMET: "did not find the expected partition registered and ready",
     64: "was given bad arguments",
@@ -47,6 +48,7 @@ class Outcome:
     code: int
     summary: dict[str, Any] | None
     causes: Sequence[str]
+    findings: Sequence[Finding] = ()
 
     def success(self) -> dict[str, Any]:
         """Return the summary, or raise what fails the task."""
@@ -59,7 +61,21 @@ class Outcome:
         else:
             headline = f"reconcile {_MEANINGS.get(self.code, 'crashed')} (exit {self.code})"
         failure = AirflowFailException if self.code in _NO_RETRY else AirflowException
-        raise failure("\n".join([headline, *self.causes[:_MAX_CAUSES]]))
+        raise failure(_message(headline, self.causes))
+
+    def raise_on_problem(self) -> None:
+        """There is no retry: a problem needs a person, and some are reported by one run only."""
+        if any(finding.class_ == NO_CLASS for finding in self.findings):
+            raise AirflowFailException("the binary is too old for fail_on_problem: upgrade it on the workers")
+        if problems := [finding.text for finding in self.findings if finding.problem]:
+            raise AirflowFailException(_message("reconcile found a problem", problems))
+
+
+def _message(headline: str, causes: Sequence[str]) -> str:
+    lines = [headline, *causes[:_MAX_CAUSES]]
+    if len(causes) > _MAX_CAUSES:
+        lines.append(f"and {len(causes) - _MAX_CAUSES} more")
+    return "\n".join(lines)
 
 
 class ReconcileTask(BaseOperator):
@@ -125,23 +141,30 @@ class ReconcileTask(BaseOperator):
         if self._process is not None:
             self._process.stop()
 
-    def _reconcile(self) -> Outcome:
+    def _reconcile(self, on_report: OnReport | None = None) -> Outcome:
         command = self._command()
         self.log.info("Running %s", shlex.join(command))
-        self._process = Process(command, self._variables(), self._log_line)
+        process = self._process = Process(command, self._variables(), self._log_line)
         try:
-            ending = self._process.run()
+            ending = process.run()
         finally:
             self._process = None
-        report = Report.parse(ending.stdout)
+            report = Report.parse(process.stdout)
+            if report is not None and on_report is not None:
+                on_report(report)
         if report is None:
             return Outcome(ending.code, None, ending.last_log_lines)
         summary = report.summary(self.max_names)
         findings = report.findings()
         for finding in findings[:_MAX_LOGGED_FINDINGS]:
-            self.log.info("%s", finding)
+            self.log.log(logging.WARNING if finding.problem else logging.INFO, "%s", finding.text)
         self.log.info("Counts: %s. Findings: %s.", summary["counts"], summary["findings"])
-        return Outcome(ending.code, summary, report.errors() + findings or ending.last_log_lines)
+        texts = [finding.text for finding in findings]
+        if ending.code in (_CHECK_FAILED, EXPECT_UNMET):
+            causes = texts + report.errors()
+        else:
+            causes = report.errors() + texts
+        return Outcome(ending.code, summary, causes or ending.last_log_lines, findings)
 
     def _command(self) -> list[str]:
         if self.table is not None and not self.table:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from airflow_provider_reconcile._compat import Context
+from airflow_provider_reconcile._compat import TASKS_GIVE_PARTITION_KEYS, Context
+from airflow_provider_reconcile._report import OnReport
 from airflow_provider_reconcile._task import ReconcileTask
 
 __all__ = ["ReconcileOperator"]
@@ -29,11 +30,39 @@ class ReconcileOperator(ReconcileTask):
     :param binary: the program's name or path.
     :param env: variables to add to the worker's, such as ``HADOOP_CONF_DIR``.
     :param max_names: the length at which each list of names in XCom is cut.
+    :param fail_on_problem: fail, with no retry, on a finding whose class is ``problem``.
+    :param partition_events: on Airflow 3.3 or newer, give an event for each added partition,
+        on the outlet that is named after its table.
     """
 
+    def __init__(
+        self, *, fail_on_problem: bool = False, partition_events: bool = False, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.fail_on_problem = fail_on_problem
+        self.partition_events = partition_events
+
     def execute(self, context: Context) -> dict[str, Any]:
-        outcome = self._reconcile()
-        if outcome.code != 0 and outcome.summary is not None and self.do_xcom_push:
-            # A run that fails may still have changed something, and Airflow keeps only what is returned.
-            context["ti"].xcom_push(key="return_value", value=outcome.summary)
-        return outcome.success()
+        if not self.partition_events:
+            return self._run(context)
+        if not TASKS_GIVE_PARTITION_KEYS:
+            self.log.info("partition_events needs Airflow 3.3, so each outlet gets one event with no key")
+            return self._run(context)
+
+        from airflow_provider_reconcile._events import partition_events  # Airflow 2 cannot import it
+
+        with partition_events(self, context) as on_report:
+            return self._run(context, on_report)
+
+    def _run(self, context: Context, on_report: OnReport | None = None) -> dict[str, Any]:
+        outcome = self._reconcile(on_report)
+        try:
+            summary = outcome.success()
+            if self.fail_on_problem:
+                outcome.raise_on_problem()
+        except Exception:
+            if outcome.summary is not None and self.do_xcom_push:
+                # A run that fails may still have changed something, and Airflow keeps only what is returned.
+                context["ti"].xcom_push(key="return_value", value=outcome.summary)
+            raise
+        return summary

@@ -16,7 +16,8 @@ __all__ = ["ReconcilePartitionSensor"]
 class ReconcilePartitionSensor(ReconcileTask, BaseSensorOperator):
     """Reconciles one partition at each poke, until it is registered and nothing in it waits.
 
-    It takes the arguments of ``ReconcileOperator`` and those of every sensor, such as ``mode``.
+    It takes the arguments of every sensor, such as ``mode``, and those of ``ReconcileOperator``
+    but for ``fail_on_problem`` and ``partition_events``.
 
     :param table: the ``db.table``. (templated)
     :param expect: the partition or prefix, such as ``dt={{ ds }}/hour=02``. (templated)

@@ -59,6 +59,7 @@ func installAirflow(t *testing.T, release string) *airflow {
 		"STATE_DIRECTORY=" + testcluster.StateDir(t),
 		"PATH=" + strings.Join([]string{filepath.Dir(testcluster.Binary(t)), a.bin, "/usr/bin", "/bin"}, ":"),
 		"AIRFLOW__CORE__LOAD_EXAMPLES=false", "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT=300",
+		"AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION=false", // a paused DAG gets no asset events
 	}
 	a.run(t, "db", "migrate")
 	a.run(t, "connections", "create-default-connections")
@@ -100,9 +101,9 @@ type task struct {
 }
 
 type summary struct {
-	Counts, Findings map[string]int
-	Added, Refused   []string
-	Truncated        bool
+	Counts, Findings, Classes map[string]int
+	Added, Refused            []string
+	Truncated                 bool
 }
 
 func (task task) summary(t *testing.T) (s summary) {

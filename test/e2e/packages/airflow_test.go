@@ -14,8 +14,9 @@ import (
 
 // exampleDAGs has a test for each file in airflow/example_dags.
 var exampleDAGs = map[string]func(*testing.T, *testcluster.Cluster, *airflow){
-	"reconcile_tables.py":   testMappedTables,
-	"wait_for_partition.py": testWaitForPartition,
+	"reconcile_tables.py":     testMappedTables,
+	"rerun_repaired_hours.py": testRerunRepairedHours,
+	"wait_for_partition.py":   testWaitForPartition,
 }
 
 func TestAirflow(t *testing.T) {
@@ -40,6 +41,7 @@ func TestAirflow(t *testing.T) {
 				t.Run(name, func(t *testing.T) { test(t, c, a) })
 			}
 			t.Run("every ending", func(t *testing.T) { testEveryEnding(t, c, sql, a) })
+			t.Run("asset events", func(t *testing.T) { testAssetEvents(t, c, a) })
 			t.Run("kerberos", func(t *testing.T) { testKerberos(t, c, secure, a) })
 		})
 	}
