@@ -103,8 +103,8 @@ func reference(root *cobra.Command) string {
 	page.WriteString(metricsIntroduction)
 	for _, family := range metrics.Families {
 		name, kind := family.Name, "gauge"
-		if family.Label != "" {
-			name += "{" + family.Label + "}"
+		if len(family.Labels) > 0 {
+			name += "{" + strings.Join(family.Labels, ",") + "}"
 		}
 		if family.Counter {
 			kind = "counter"

@@ -1,5 +1,5 @@
 # Alerts on the daemon's /metrics or on --metrics-file. The thresholds suit the
-# jobs of configs/reconcile.yaml. After a change: promtool test rules alerts_test.yaml
+# jobs of configs/reconcile.yaml. After a change: promtool test rules *_test.yaml
 groups:
   - name: reconcile
     rules:
@@ -40,49 +40,26 @@ groups:
         annotations:
           summary: Queries cannot see {{ $value }} partitions of {{ $labels.table }}.
 
-      - alert: ReconcileWaitingTooLong
-        expr: reconcile_oldest_waiting_age_seconds > 24 * 3600
-        for: 30m
-        labels:
-          severity: warning
-        annotations:
-          summary: A directory of {{ $labels.table }} still waits a day after its last write. See reconcile status.
-
-      # A table's own limit is stale-after, as a setting or a table property.
-      - alert: ReconcileStale
-        expr: reconcile_findings{reason="stale"} > 0
-        for: 10m
+      # Rows are hidden, doubled or unreadable until a person acts. A hold makes a known problem a note.
+      - alert: ReconcileProblem
+        expr: reconcile_findings_by_class{class="problem"} > 0
+        for: 15m
         labels:
           severity: critical
         annotations:
-          summary: The latest partition of {{ $labels.table }} is older than its stale-after. Check its writer.
+          summary: "{{ $labels.table }} has a problem: {{ $labels.reason }}. See reconcile status."
 
-      # For tables with no limit of their own. Leave out monthly and finished ones by name.
+      # For tables with no stale-after. The limit allows for a long weekend. Only a table that has lately
+      # grown on most days counts, so a monthly one never does, and a finished one soon stops.
       - alert: ReconcileNoNewPartition
-        expr: time() - reconcile_latest_partition_timestamp_seconds{reconcile_job="recent"} > 2 * 86400
+        expr: >-
+          time() - reconcile_latest_partition_timestamp_seconds{reconcile_job="recent"} > 4.5 * 86400
+          and changes(reconcile_latest_partition_timestamp_seconds[14d]) >= 5
         for: 30m
         labels:
           severity: warning
         annotations:
-          summary: The latest partition of {{ $labels.table }} ended more than two days ago. Check its writer.
-
-      # In the job that reads the last days, an old gap stops counting by itself.
-      - alert: ReconcileGaps
-        expr: reconcile_gaps{reconcile_job="recent"} > 0
-        for: 1h
-        labels:
-          severity: warning
-        annotations:
-          summary: Queries find nothing for {{ $value }} recent hours or days of {{ $labels.table }}. See reconcile status.
-
-      # These findings do not end by themselves.
-      - alert: ReconcileNeedsAttention
-        expr: reconcile_findings{reason=~"conflict|bad_value|dangling|abandoned|moved|bad_property|corrupt|wrong_format|nested"} > 0
-        for: 1h
-        labels:
-          severity: warning
-        annotations:
-          summary: "{{ $labels.table }} has findings of the kind {{ $labels.reason }}. See reconcile doctor."
+          summary: The latest partition of {{ $labels.table }} ended more than four days ago. Check its writer.
 
       - alert: ReconcileFallingBehind
         expr: increase(reconcile_runs_skipped_total[1h]) > 3

@@ -35,55 +35,24 @@ tests:
             exp_annotations:
               summary: No metrics come from reconcile. Check the daemon, or the metrics file.
 
-  - name: one stream dies and another is late for a moment
+  - name: a problem lasts, another is brief, and the other classes need nobody
     interval: 1m
     input_series:
-      - series: reconcile_findings{reconcile_job="recent", table="db.a", reason="stale"}
+      - series: reconcile_findings_by_class{reconcile_job="recent", table="db.a", class="problem", reason="twin"}
         values: 1x30
-      - series: reconcile_findings{reconcile_job="recent", table="db.b", reason="stale"}
+      - series: reconcile_findings_by_class{reconcile_job="recent", table="db.b", class="problem", reason="dropped"}
         values: _x15 1x5
+      - series: reconcile_findings_by_class{reconcile_job="recent", table="db.c", class="note", reason="stale"}
+        values: 1x30
+      - series: reconcile_findings_by_class{reconcile_job="recent", table="db.c", class="waiting", reason="empty"}
+        values: 1x30
     alert_rule_test:
       - eval_time: 20m
-        alertname: ReconcileStale
+        alertname: ReconcileProblem
         exp_alerts:
-          - exp_labels: {severity: critical, reconcile_job: recent, table: db.a, reason: stale}
+          - exp_labels: {severity: critical, reconcile_job: recent, table: db.a, class: problem, reason: twin}
             exp_annotations:
-              summary: The latest partition of db.a is older than its stale-after. Check its writer.
-
-  - name: one table gets no new partition and another is a day behind
-    interval: 1m
-    input_series:
-      - series: reconcile_latest_partition_timestamp_seconds{reconcile_job="recent", table="db.a"}
-        values: 0x3000
-      - series: reconcile_latest_partition_timestamp_seconds{reconcile_job="recent", table="db.b"}
-        values: 0x1440 86400x1560
-    alert_rule_test:
-      - eval_time: 48h
-        alertname: ReconcileNoNewPartition
-        exp_alerts: []
-      - eval_time: 49h
-        alertname: ReconcileNoNewPartition
-        exp_alerts:
-          - exp_labels: {severity: warning, reconcile_job: recent, table: db.a}
-            exp_annotations:
-              summary: The latest partition of db.a ended more than two days ago. Check its writer.
-
-  - name: one gap stays, one is filled and one is old
-    interval: 1m
-    input_series:
-      - series: reconcile_gaps{reconcile_job="recent", table="db.a"}
-        values: 2x90
-      - series: reconcile_gaps{reconcile_job="recent", table="db.b"}
-        values: 1x30 0x60
-      - series: reconcile_gaps{reconcile_job="nightly", table="db.b"}
-        values: 5x90
-    alert_rule_test:
-      - eval_time: 75m
-        alertname: ReconcileGaps
-        exp_alerts:
-          - exp_labels: {severity: warning, reconcile_job: recent, table: db.a}
-            exp_annotations:
-              summary: Queries find nothing for 2 recent hours or days of db.a. See reconcile status.
+              summary: "db.a has a problem: twin. See reconcile status."
 
   - name: a hook fails now and the journal failed long ago
     interval: 1m
@@ -161,36 +130,6 @@ tests:
           - exp_labels: {severity: warning, reconcile_job: recent, table: db.a}
             exp_annotations:
               summary: Queries cannot see 2 partitions of db.a.
-
-  - name: a directory waits
-    interval: 1m
-    input_series:
-      - series: reconcile_oldest_waiting_age_seconds{reconcile_job="recent", table="db.a"}
-        values: 90000x60
-      - series: reconcile_oldest_waiting_age_seconds{reconcile_job="recent", table="db.b"}
-        values: 80000x60
-    alert_rule_test:
-      - eval_time: 45m
-        alertname: ReconcileWaitingTooLong
-        exp_alerts:
-          - exp_labels: {severity: warning, reconcile_job: recent, table: db.a}
-            exp_annotations:
-              summary: A directory of db.a still waits a day after its last write. See reconcile status.
-
-  - name: a conflict needs a person and a wait does not
-    interval: 1m
-    input_series:
-      - series: reconcile_findings{reconcile_job="recent", table="db.a", reason="conflict"}
-        values: 1x90
-      - series: reconcile_findings{reconcile_job="recent", table="db.a", reason="settling"}
-        values: 1x90
-    alert_rule_test:
-      - eval_time: 75m
-        alertname: ReconcileNeedsAttention
-        exp_alerts:
-          - exp_labels: {severity: warning, reconcile_job: recent, table: db.a, reason: conflict}
-            exp_annotations:
-              summary: db.a has findings of the kind conflict. See reconcile doctor.
 
   - name: turns are skipped
     interval: 1m

@@ -52,7 +52,7 @@ func AddToFile(path string, counts *Store) error {
 	return updateFile(path, func(store *Store) {
 		for job, tables := range counts.jobs {
 			for one, count := range tables[""] {
-				store.Undelivered(job, one.label, int(count))
+				store.Undelivered(job, one.labels[0], int(count))
 			}
 		}
 	})
@@ -93,7 +93,11 @@ func (s *Store) Load(path string) error {
 			for _, pair := range metric.GetLabel() {
 				labels[pair.GetName()] = pair.GetValue()
 			}
-			s.of(labels[jobLabel], labels[tableLabel])[series{name, labels[d.Label]}] = metric.GetGauge().GetValue() + metric.GetCounter().GetValue()
+			one := series{family: name}
+			for i, label := range d.Labels {
+				one.labels[i] = labels[label]
+			}
+			s.of(labels[jobLabel], labels[tableLabel])[one] = metric.GetGauge().GetValue() + metric.GetCounter().GetValue()
 		}
 	}
 	return nil

@@ -23,8 +23,17 @@ type Store struct {
 	saving sync.Mutex
 }
 
-// series is a family, and the value of its third label.
-type series struct{ family, label string }
+// series is a family, and the values of its Labels.
+type series struct {
+	family string
+	labels [2]string
+}
+
+func labelled(family string, values ...string) series {
+	one := series{family: family}
+	copy(one.labels[:], values)
+	return one
+}
 
 type samples map[series]float64
 
@@ -45,12 +54,12 @@ func (s *Store) of(job, table string) samples {
 		return values
 	}
 	for _, family := range Families {
-		if family.Label == "" && !family.Optional {
+		if len(family.Labels) == 0 && !family.Optional {
 			values[series{family: family.Name}] = 0
 		}
 	}
 	for _, status := range []reconcile.Status{reconcile.StatusOK, reconcile.StatusPartial, reconcile.StatusFailed, reconcile.StatusRefused} {
-		values[series{runs, string(status)}] = 0
+		values[labelled(runs, string(status))] = 0
 	}
 	return values
 }
@@ -59,7 +68,7 @@ func (s *Store) of(job, table string) samples {
 func (s *Store) Record(o runner.Outcome) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if o.Skipped() && o.Changes() == 0 {
+	if o.Skipped() && o.Changes() == 0 && o.Verdict() != reconcile.ClassProblem {
 		delete(s.jobs[o.Job], o.Table)
 		return
 	}
@@ -75,7 +84,7 @@ func (s *Store) Record(o runner.Outcome) {
 	if o.Interrupted() {
 		return
 	}
-	values[series{runs, string(o.Status)}]++
+	values[labelled(runs, string(o.Status))]++
 	values[series{family: lastRun}] = float64(o.Ended.Unix())
 	values[series{family: lastDuration}] = o.Seconds()
 	values[series{family: succeeded}] = 0
@@ -90,11 +99,12 @@ func (s *Store) Record(o runner.Outcome) {
 }
 
 func (values samples) observe(o runner.Outcome) {
-	maps.DeleteFunc(values, func(key series, _ float64) bool { return key.family == findings })
+	maps.DeleteFunc(values, func(key series, _ float64) bool { return key.family == findings || key.family == byClass })
 	var oldest time.Duration
 	for _, f := range o.Findings {
-		values[series{findings, string(f.Reason)}]++
-		if f.Reason.Waits() && !f.LastWrite.IsZero() {
+		values[labelled(findings, string(f.Reason))]++
+		values[labelled(byClass, string(f.Class), string(f.Reason))]++
+		if f.Class == reconcile.ClassWaiting && !f.LastWrite.IsZero() {
 			oldest = max(oldest, o.Ended.Sub(f.LastWrite))
 		}
 	}
@@ -134,7 +144,7 @@ func (s *Store) SkipJob(job string) {
 func (s *Store) Undelivered(job, to string, count int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.of(job, "")[series{undelivered, to}] += float64(count)
+	s.of(job, "")[labelled(undelivered, to)] += float64(count)
 }
 
 // KeepTables forgets the tables that a job no longer has, unless its listing failed.
@@ -187,9 +197,7 @@ func (values samples) collect(out chan<- prometheus.Metric, job, table string) {
 		if !d.PerJob {
 			labels = append(labels, table)
 		}
-		if d.Label != "" {
-			labels = append(labels, one.label)
-		}
+		labels = append(labels, one.labels[:len(d.Labels)]...)
 		for i, label := range labels {
 			labels[i] = strings.ToValidUTF8(label, "?")
 		}

@@ -20,9 +20,9 @@ func success(at int64) runner.Outcome {
 	return runner.Outcome{Job: "j", Ended: time.Unix(at, 0), Duration: 1500 * time.Millisecond, Result: reconcile.Result{
 		Table: "db.t", Status: reconcile.StatusOK, Added: make([]reconcile.Change, 2), Marked: []string{"m"},
 		Findings: []reconcile.Finding{
-			{Reason: reconcile.ReasonWriting, LastWrite: time.Unix(at-60, 0)},
-			{Reason: reconcile.ReasonWriting, LastWrite: time.Unix(at-5, 0)},
-			{Reason: reconcile.ReasonUnmarked, LastWrite: time.Unix(at-900, 0)},
+			{Reason: reconcile.ReasonWriting, Class: reconcile.ClassWaiting, LastWrite: time.Unix(at-60, 0)},
+			{Reason: reconcile.ReasonWriting, Class: reconcile.ClassWaiting, LastWrite: time.Unix(at-5, 0)},
+			{Reason: reconcile.ReasonUnmarked, Class: reconcile.ClassNote, LastWrite: time.Unix(at-900, 0)},
 		},
 	}}
 }
@@ -160,4 +160,26 @@ func TestTheLatestPartitionOutlastsItsScope(t *testing.T) {
 	o.LatestPartition, o.Gaps = time.Unix(900, 0), 2
 	wantLines(t, update(t, path, resultOf(o)), "latest_partition_timestamp_seconds 900", "gaps 2")
 	wantLines(t, update(t, path, resultOf(success(2000))), "latest_partition_timestamp_seconds 900", "gaps 0")
+}
+
+func TestFindingsAreCountedByTheirOwnClass(t *testing.T) {
+	path, o := filepath.Join(t.TempDir(), "m.prom"), success(1000)
+	o.Findings[0].Class = reconcile.ClassProblem
+	counts := []string{
+		`findings{reason="writing"} 2`, "oldest_waiting_age_seconds 5",
+		`findings_by_class{class="problem",reason="writing"} 1`, `findings_by_class{class="waiting",reason="writing"} 1`,
+	}
+	wantLines(t, update(t, path, resultOf(o)), counts...)
+	wantLines(t, update(t, path, resultOf(failure(2000, "db.t", errors.New("down")))), counts...)
+	if text := update(t, path, resultOf(success(3000))); strings.Contains(text, `class="problem"`) {
+		t.Errorf("the problem has ended:\n%s", text)
+	}
+}
+
+func TestASkippedTableKeepsItsProblem(t *testing.T) {
+	o := runner.Outcome{Job: "j", Result: reconcile.Result{
+		Table: "db.t", Status: reconcile.StatusRefused, Refused: reconcile.RefusedRootMissing,
+		Findings: []reconcile.Finding{{Reason: reconcile.ReasonDangling, Class: reconcile.ClassProblem, Path: "."}},
+	}}
+	wantLines(t, update(t, filepath.Join(t.TempDir(), "m.prom"), resultOf(o)), `findings_by_class{class="problem",reason="dangling"} 1`)
 }

@@ -16,14 +16,15 @@ import (
 
 // checks has a test for each file under configs/. It is given the file's absolute path.
 var checks = map[string]func(t *testing.T, file string){
-	"configs/reconcile.yaml":                  checkSettings,
-	"configs/systemd/reconcile.service":       checkDaemonUnit,
-	"configs/systemd/reconcile-job@.service":  checkUnitSyntax, // the timers' checks run it
-	"configs/systemd/reconcile-recent.timer":  checkTimer(daysAgo(1)),
-	"configs/systemd/reconcile-nightly.timer": checkTimer(longAgo, daysAgo(1)),
-	"configs/kubernetes/cronjob.yaml":         checkCronJob,
-	"configs/prometheus/alerts.yaml":          checkAlerts,
-	"configs/prometheus/alerts_test.yaml":     checkAlertTests,
+	"configs/reconcile.yaml":                   checkSettings,
+	"configs/systemd/reconcile.service":        checkDaemonUnit,
+	"configs/systemd/reconcile-job@.service":   checkUnitSyntax, // the timers' checks run it
+	"configs/systemd/reconcile-recent.timer":   checkTimer(daysAgo(1)),
+	"configs/systemd/reconcile-nightly.timer":  checkTimer(longAgo, daysAgo(1)),
+	"configs/kubernetes/cronjob.yaml":          checkCronJob,
+	"configs/prometheus/alerts.yaml":           checkAlerts,
+	"configs/prometheus/alerts_days_test.yaml": checkAlertTests,
+	"configs/prometheus/alerts_test.yaml":      checkAlertTests,
 }
 
 const longAgo = "dt=2020-08-29"

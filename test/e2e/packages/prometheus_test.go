@@ -60,19 +60,18 @@ func matches(pattern, text string) (groups []string) {
 
 func checkAlertTests(t *testing.T, file string) {
 	run(t, "", nil, promtool(t), "test", "rules", file)
-	tests := read(t, file)
-	for _, alert := range matches(`- alert: (\w+)`, read(t, filepath.Join(filepath.Dir(file), "alerts.yaml"))) {
-		if !strings.Contains(tests, "alertname: "+alert+"\n") {
-			t.Errorf("%s has no test", alert)
-		}
-	}
 }
 
 func checkAlerts(t *testing.T, file string) {
 	run(t, "", nil, promtool(t), "check", "rules", file)
 
-	rules := read(t, file)
-	reasons := strings.Split(strings.Join(matches(`reason=~?"([^"]+)"`, rules), "|"), "|")
+	rules, directory := read(t, file), filepath.Dir(file)
+	tests := read(t, directory+"/alerts_test.yaml") + read(t, directory+"/alerts_days_test.yaml")
+	for _, alert := range matches(`- alert: (\w+)`, rules) {
+		if !strings.Contains(tests, "alertname: "+alert+"\n") {
+			t.Errorf("%s has no test", alert)
+		}
+	}
 	var wanted []string
 	for _, metric := range matches(`\b(reconcile_\w+)`, rules) {
 		if metric != "reconcile_job" {
@@ -82,10 +81,11 @@ func checkAlerts(t *testing.T, file string) {
 	for _, label := range matches(`\$labels\.(\w+)`, rules) {
 		wanted = append(wanted, label+`="`)
 	}
-	for _, reason := range reasons {
-		wanted = append(wanted, `reason="`+reason+`"`)
+	wanted = append(wanted, matches(`((?:reconcile_job|class)="\w+")`, rules)...)
+	// The one rule for a class covers each of these.
+	for _, reason := range strings.Fields("conflict bad_value dangling moved bad_property corrupt wrong_format nested stale") {
+		wanted = append(wanted, `class="problem",reason="`+reason+`"`)
 	}
-	wanted = append(wanted, matches(`(reconcile_job="\w+")`, rules)...)
 
 	metrics := scrapeDaemon(t, wanted)
 	for _, text := range wanted {
@@ -95,7 +95,7 @@ func checkAlerts(t *testing.T, file string) {
 	}
 }
 
-// troubledTables have between them one finding of each kind that the rules name. It returns their database.
+// troubledTables have between them many kinds of problem. It returns their database.
 func troubledTables(t *testing.T, c *testcluster.Cluster) string {
 	t.Helper()
 	table := c.CreateTable(t, testcluster.Table{Keys: []string{"n int"}})
