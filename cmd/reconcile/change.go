@@ -26,7 +26,7 @@ func (a *app) change(ctx context.Context, config *settings.Config, command chang
 		var jobs []string
 		for _, job := range config.Jobs {
 			own := slices.DeleteFunc(slices.Clone(outcomes), func(o runner.Outcome) bool { return o.Job != job.Name })
-			records.Tell(job, own, command.Record(own))
+			records.TellCommand(job, own, command.Record(own))
 			jobs = append(jobs, job.Name)
 		}
 		records.Write(command.Record(outcomes), outcomes, jobs...)

@@ -12,7 +12,6 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/connect"
 	"github.com/hivereconcile/hive-reconcile/internal/app/daemon"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
-	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 )
 
@@ -59,7 +58,7 @@ func (a *app) runDaemon(ctx context.Context, load func() (*settings.Config, erro
 		return usageError(err)
 	}
 	err = daemon.Run(ctx, config, daemon.Options{
-		Version: currentVersion(), Load: loadChecked, Connect: shared.Open, Stop: a.stop, Reload: reload, OpenState: state.Open,
+		Version: currentVersion(), Load: loadChecked, Connect: shared.Open, Stop: a.stop, Reload: reload,
 		NewLog: func(process settings.Process) *slog.Logger { return newLog(a.stderr, process) },
 	})
 	if _, bad := errors.AsType[daemon.SettingsError](err); bad {

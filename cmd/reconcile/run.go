@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -39,7 +38,8 @@ func newRunCommand(a *app) *cobra.Command {
 
 func (a *app) runOnce(ctx context.Context, config *settings.Config) error {
 	return a.withRecords(ctx, config, func(shared *connect.Shared, records records) error {
-		return a.finishRun(config, a.runJobs(ctx, config, shared, records), records)
+		results, runs := a.runJobs(ctx, config, shared, records)
+		return a.finishRun(config, results, runs, records)
 	})
 }
 
@@ -48,7 +48,9 @@ func (a *app) newRunner(config *settings.Config, open func(settings.Connection) 
 	return runner.Runner{Connect: open, Log: log, Stop: a.stop, State: memory, ReportDir: config.ReportDir}
 }
 
-func (a *app) runJobs(ctx context.Context, config *settings.Config, shared *connect.Shared, records records) []runner.JobResult {
+func (a *app) runJobs(
+	ctx context.Context, config *settings.Config, shared *connect.Shared, records records,
+) (results []runner.JobResult, runs []record.Run) {
 	progress := report.StartProgress(a.stderr, a.stderr.style, !config.Quiet, a.stop)
 	defer progress.Close()
 	r := a.newRunner(config, shared.Open, newLog(progress, config.Process))
@@ -59,18 +61,19 @@ func (a *app) runJobs(ctx context.Context, config *settings.Config, shared *conn
 	stopping, cancel := stop.Context(ctx, a.stop)
 	defer cancel()
 	defer context.AfterFunc(stopping, func() { r.Log.Info("stopping after the batches in flight") })()
-	var results []runner.JobResult
 	for _, job := range config.Jobs {
 		result := r.Run(ctx, job)
+		told := r.State.Told(job, result.Addresses)
+		run := record.Run{Job: job, Told: told, Outcomes: result.Outcomes, Selection: new(result.Selection)}
+		records.Tell(run)
 		result.Incomplete = result.Incomplete || job.Narrowed // its other tables keep their metrics
-		records.Tell(job, result.Outcomes, record.Changes(result.Outcomes))
-		results = append(results, result)
+		results, runs = append(results, result), append(runs, run)
 	}
-	return results
+	return results, runs
 }
 
 // finishRun writes the files before the report, whose reader may never come.
-func (a *app) finishRun(config *settings.Config, results []runner.JobResult, records records) error {
+func (a *app) finishRun(config *settings.Config, results []runner.JobResult, runs []record.Run, records records) error {
 	var outcomes []runner.Outcome
 	var jobs []string
 	for _, result := range results {
@@ -85,31 +88,58 @@ func (a *app) finishRun(config *settings.Config, results []runner.JobResult, rec
 			code = runner.Worsen(code)
 		}
 	}
-	if err := a.report(config, outcomes); err != nil {
+	if err := a.reportIfDue(config, outcomes, runs); err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}
 	return exitWith(code)
 }
 
-// report puts last what is read first: the errors for a person, the result for a program.
-func (a *app) report(config *settings.Config, outcomes []runner.Outcome) error {
-	out := a.stdout
-	if config.Quiet && !report.Noteworthy(outcomes) {
-		out = io.Discard
+// reportIfDue is silent under --quiet, unless something changed or failed, or a problem is new or was told a day ago.
+func (a *app) reportIfDue(config *settings.Config, outcomes []runner.Outcome, runs []record.Run) error {
+	if !config.Quiet {
+		return a.report(config, outcomes, nil)
 	}
+	var claims []*state.Claim
+	owed := map[string]bool{}
+	for _, run := range runs {
+		claim := run.ForOutput(terminal.Detect(a.stdout).Interactive)
+		claims = append(claims, claim)
+		for _, news := range claim.News() {
+			if news.HasProblems() {
+				owed[news.Table] = true
+			}
+		}
+	}
+	var err error
+	if len(owed) > 0 || report.Noteworthy(outcomes) {
+		err = a.report(config, outcomes, owed)
+	}
+	for _, claim := range claims {
+		if err == nil {
+			claim.Close(claim.News())
+		} else {
+			claim.Close(nil)
+		}
+	}
+	return err
+}
+
+// report puts last what is read first: the errors for a person, the result for a program.
+func (a *app) report(config *settings.Config, outcomes []runner.Outcome, owed map[string]bool) error {
+	out := a.stdout
 	switch config.Output {
 	case settings.FormatJSON:
 		a.complain(config, report.Troubles(outcomes))
 		return report.JSON(out, outcomes, config.DryRun())
 	case settings.FormatSQL:
-		a.complain(config, report.Troubles(outcomes))
+		a.complain(config, append(report.Problems(outcomes), report.Troubles(outcomes)...))
 		if !config.Quiet {
 			a.complain(config, report.BeyondSQL(outcomes))
 		}
 		return report.SQL(out, outcomes)
 	default:
 		defer a.complain(config, report.Failures(outcomes))
-		return report.Text{Style: terminal.Detect(out), Quiet: config.Quiet}.Write(out, outcomes)
+		return report.Text{Style: terminal.Detect(out), Quiet: config.Quiet, Owed: owed}.Write(out, outcomes)
 	}
 }
 

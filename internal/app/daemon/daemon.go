@@ -30,8 +30,6 @@ type Options struct {
 	Load    func() (*settings.Config, error)
 	Connect func(settings.Connection) (connect.Servers, error)
 	NewLog  func(settings.Process) *slog.Logger
-	// OpenState is state.Open, or nil for a daemon with no memory.
-	OpenState func(string, func() *slog.Logger) *state.Dir
 	// Stop, once closed, lets the batches in flight finish and ends the daemon.
 	Stop   <-chan struct{}
 	Reload <-chan os.Signal
@@ -118,8 +116,8 @@ func (d *daemon) adopt(config *settings.Config) {
 	next := &loaded{Config: config, log: d.NewLog(config.Process)}
 	if old := d.current.Load(); old != nil && old.StateDir == config.StateDir {
 		next.memory = old.memory
-	} else if d.OpenState != nil {
-		next.memory = d.OpenState(config.StateDir, d.log)
+	} else {
+		next.memory = state.Open(config.StateDir, d.log)
 	}
 	d.current.Store(next)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
-	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/test/runnertest"
 )
 
@@ -24,6 +23,7 @@ type harness struct {
 	t             *testing.T
 	servers       *runnertest.Servers
 	file, metrics string
+	config        *settings.Config
 	reloads       chan os.Signal
 	stop          func()
 
@@ -47,10 +47,11 @@ func start(t *testing.T, servers *runnertest.Servers, yaml string, changes ...fu
 	for _, change := range changes {
 		change(config)
 	}
+	h.config = config
 	stop, ended := make(chan struct{}), make(chan error)
 	go func() {
 		ended <- Run(context.Background(), config, Options{
-			Load: loader.Load, Connect: servers.Connect, Stop: stop, Reload: h.reloads, OpenState: state.Open,
+			Load: loader.Load, Connect: servers.Connect, Stop: stop, Reload: h.reloads,
 			NewLog: func(p settings.Process) *slog.Logger {
 				return slog.New(slog.NewTextHandler(h, &slog.HandlerOptions{Level: p.LogLevel}))
 			},

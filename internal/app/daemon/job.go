@@ -25,6 +25,8 @@ type job struct {
 	retired  <-chan struct{}
 	settings atomic.Pointer[settings.Job]
 	nextTurn atomic.Pointer[time.Time]
+	// addresses are the catalog's at the first run. They stay, so that a run that cannot connect has the same memory.
+	addresses atomic.Pointer[[]string]
 
 	mu sync.Mutex
 	// unrecorded are the outcomes that the journal and the hooks have yet to get.
@@ -35,16 +37,16 @@ type job struct {
 }
 
 // collect keeps an outcome for the next report, which goes out within recordWithin even if another table hangs.
-func (j *job) collect(keeper *record.Keeper, o runner.Outcome) {
+func (d *daemon) collect(j *job, o runner.Outcome) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if len(j.unrecorded) == 0 {
-		j.overdue = time.AfterFunc(recordWithin, func() { j.record(keeper) })
+		j.overdue = time.AfterFunc(recordWithin, func() { d.record(j) })
 	}
 	j.unrecorded = append(j.unrecorded, o)
 }
 
-func (j *job) record(keeper *record.Keeper) {
+func (d *daemon) record(j *job) {
 	j.recording.Lock()
 	defer j.recording.Unlock()
 	j.mu.Lock()
@@ -56,5 +58,16 @@ func (j *job) record(keeper *record.Keeper) {
 	}
 	overdue.Stop()
 	slices.SortStableFunc(outcomes, func(a, b runner.Outcome) int { return strings.Compare(a.Table, b.Table) })
-	keeper.Keep(*j.settings.Load(), outcomes)
+	d.keeper.Write(record.Changes(outcomes), outcomes, j.settings.Load().Name)
+	d.tell(j, outcomes, nil)
+}
+
+// tell gives the hooks and the log some outcomes, or the tables that the job has now.
+func (d *daemon) tell(j *job, outcomes []runner.Outcome, selection *runner.Selection) {
+	current := *j.settings.Load()
+	told := d.current.Load().memory.Told(current, *j.addresses.Load())
+	run := record.Run{Job: current, Told: told, Outcomes: outcomes, Selection: selection}
+	d.keeper.Tell(run)
+	claim := run.ForLog()
+	claim.Close(logProblems(d.log().With("job", current.Name), claim.News()))
 }

@@ -8,29 +8,55 @@ import (
 	"slices"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
-// maxLoggedFindings bounds the lines of a run in which everything fails.
-const maxLoggedFindings = 10
+// maxLoggedProblems bounds the lines of a table in which everything is wrong.
+const maxLoggedProblems = 10
+
+// logProblems returns the news that the log has taken, which is none if its level hides warnings.
+func logProblems(log *slog.Logger, news []state.News) []state.News {
+	if !log.Enabled(context.Background(), slog.LevelWarn) {
+		return nil
+	}
+	for _, n := range news {
+		log := log.With("table", n.Table)
+		logSome(log.With("class", reconcile.ClassProblem), slog.LevelWarn, "finding", slices.Concat(n.Started, n.Repeated))
+		logSome(log, slog.LevelInfo, "problem ended", n.Ended)
+	}
+	return news
+}
+
+func logSome(log *slog.Logger, level slog.Level, message string, problems []state.Problem) {
+	for i, p := range problems {
+		if i == maxLoggedProblems {
+			log.Log(context.Background(), level, message, "more", len(problems)-i)
+			return
+		}
+		attributes := []any{"reason", p.Reason, "path", p.Path}
+		for _, field := range [][2]string{{"series", p.Series}, {"detail", p.Detail}, {"now", string(p.Now)}} {
+			if field[1] != "" {
+				attributes = append(attributes, field[0], field[1])
+			}
+		}
+		log.Log(context.Background(), level, message, attributes...)
+	}
+}
 
 func logOutcome(log *slog.Logger, o runner.Outcome) {
 	log = log.With("job", o.Job, "table", o.Table)
-	counts, logged := map[reconcile.Reason]int{}, 0
+	counts := map[reconcile.Reason]int{}
 	for _, f := range o.Findings {
 		counts[f.Reason]++
-		level := slog.LevelDebug
-		if f.Class == reconcile.ClassProblem && logged < maxLoggedFindings {
-			level, logged = slog.LevelWarn, logged+1
-		}
-		log.Log(context.Background(), level, "finding", "reason", f.Reason, "path", f.Path, "detail", f.Detail)
+		log.Debug("finding", "reason", f.Reason, "class", f.Class, "path", f.Path, "detail", f.Detail)
 	}
 	var findings []any
 	for _, reason := range slices.Sorted(maps.Keys(counts)) {
 		findings = append(findings, string(reason), counts[reason])
 	}
 	attributes := []any{
-		"status", o.Status, "added", len(o.Added), "marked", len(o.Marked), "dropped", len(o.Dropped),
+		"status", o.Status, "verdict", o.Verdict(), "added", len(o.Added), "marked", len(o.Marked), "dropped", len(o.Dropped),
 		slog.Group("findings", findings...), "seconds", o.Seconds(),
 	}
 	if o.Requests != (runner.Requests{}) {

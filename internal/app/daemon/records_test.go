@@ -2,71 +2,26 @@ package daemon
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
-	"slices"
+	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/journal"
-	"github.com/hivereconcile/hive-reconcile/internal/app/report"
+	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/test/memory"
 	"github.com/hivereconcile/hive-reconcile/test/runnertest"
 )
-
-// webhook takes the place of the network, and keeps "event: tables" for each report. The path /hang never answers.
-type webhook struct {
-	mu   sync.Mutex
-	told []string
-}
-
-func newWebhook(t *testing.T) *webhook {
-	w, network := &webhook{}, http.DefaultTransport
-	http.DefaultTransport = w
-	t.Cleanup(func() { http.DefaultTransport = network })
-	return w
-}
-
-func (w *webhook) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Path == "/hang" {
-		<-request.Context().Done()
-		return nil, request.Context().Err()
-	}
-	var body struct {
-		report.Document
-		Event string
-	}
-	err := json.NewDecoder(request.Body).Decode(&body)
-	line := body.Event + ":"
-	for _, table := range body.Tables {
-		line += " " + table.Table
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.told = append(w.told, line)
-	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, err
-}
-
-func (w *webhook) want(t *testing.T, news ...string) {
-	t.Helper()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !slices.Equal(w.told, news) {
-		t.Errorf("the webhook was told %q, want %q", w.told, news)
-	}
-	w.told = nil
-}
 
 func TestAFailureIsToldWhenItStartsAndWhenItEnds(t *testing.T) {
 	for _, test := range []struct{ call, subject, table string }{{"names", "db.a", "db.a"}, {"list", "db", "db.*"}} {
 		synctest.Test(t, func(t *testing.T) {
-			hook, servers := newWebhook(t), runnertest.New("db.a", "db.b")
+			hook, servers := runnertest.NewWebhook(t), runnertest.New("db.a", "db.b")
 			var down atomic.Bool
 			servers.Before = func(_ context.Context, call, subject string) error {
 				if down.Load() && call == test.call && subject == test.subject {
@@ -77,16 +32,91 @@ func TestAFailureIsToldWhenItStartsAndWhenItEnds(t *testing.T) {
 			start(t, servers, everyMinute+"on-failure: http://hook.invalid/")
 			for range 2 {
 				pass(3 * time.Minute)
-				hook.want(t)
+				hook.Want()
 				down.Store(true)
 				pass(10 * time.Minute)
-				hook.want(t, "failure: "+test.table)
+				hook.Want("failure: " + test.table + " +failed")
 				down.Store(false)
 				pass(time.Minute)
-				hook.want(t, "recovery: "+test.table)
+				hook.Want("recovery: " + test.table + " -failed:ok")
 			}
 		})
 	}
+}
+
+// withDangling has a table db.a whose partition dt=9 has no directory, and a sound one.
+func withDangling() *runnertest.Servers {
+	servers := runnertest.New("db.a", "db.b")
+	servers.Register("db.a", "dt=9", memory.FileSystem+"/db.a/dt=9")
+	return servers
+}
+
+func (h *harness) wantLogged(text string, times int) {
+	h.t.Helper()
+	if got := strings.Count(h.logged(), text); got != times {
+		h.t.Errorf("the log has %q %d times, want %d:\n%s", text, got, times, h.logged())
+	}
+}
+
+const (
+	hourly          = "table: db.*\nschedule: '@hourly'\non-failure: http://hook.invalid/\n"
+	danglingWarning = "level=WARN msg=finding job=default table=db.a class=problem reason=dangling"
+)
+
+func TestAProblemIsLoggedDailyAndToldOnceWhereverMemoryIsKept(t *testing.T) {
+	for name, change := range map[string]func(*settings.Config){
+		"in the state directory": func(*settings.Config) {},
+		"with none to write to":  func(c *settings.Config) { c.StateDir = filepath.Join(c.File, "state") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				hook, servers := runnertest.NewWebhook(t), withDangling()
+				h := start(t, servers, hourly, change)
+				pass(24 * time.Hour)
+				h.wantLogged(danglingWarning, 1)
+				pass(time.Hour)
+				h.wantLogged(danglingWarning, 2)
+				hook.Want("failure: db.a +dangling")
+				servers.Write("db.a", "dt=9")
+				pass(3 * time.Hour)
+				h.wantLogged(`level=INFO msg="problem ended" job=default table=db.a reason=dangling path="dt=9" now=ok`, 1)
+				hook.Want("recovery: db.a -dangling:ok")
+			})
+		})
+	}
+}
+
+func TestAReloadOrRestartDoesNotTellAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hook, servers := runnertest.NewWebhook(t), withDangling()
+		h := start(t, servers, hourly)
+		pass(time.Hour)
+		h.reload(hourly + "settle: 1m")
+		pass(time.Hour)
+		h.stop()
+		h.wantLogged(danglingWarning, 1)
+		next := start(t, servers, hourly, func(c *settings.Config) { *c = *h.config })
+		pass(time.Hour)
+		next.wantLogged(danglingWarning, 0)
+		hook.Want("failure: db.a +dangling")
+		servers.DeleteTable("db.a")
+		pass(2 * time.Hour)
+		hook.Want("recovery: db.a -dangling:removed")
+	})
+}
+
+func TestADryJobRemembersInTheProcess(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hook := runnertest.NewWebhook(t)
+		h := start(t, withDangling(), hourly+"dry-run: true")
+		pass(5 * time.Hour)
+		h.wantLogged(danglingWarning, 1)
+		h.wantLogged("table=db.b class=problem reason=dry_run", 1)
+		hook.Want()
+		if _, err := os.Stat(h.config.StateDir); err == nil {
+			t.Error("it has made the state directory")
+		}
+	})
 }
 
 func wantReports(t *testing.T, dir string, want int) {
@@ -98,39 +128,39 @@ func wantReports(t *testing.T, dir string, want int) {
 
 func TestATurnsChangesShareAReportThatAHungTableDoesNotHoldBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hook, servers, dir := newWebhook(t), runnertest.New("db.a", "db.b", "db.hung"), t.TempDir()
+		hook, servers, dir := runnertest.NewWebhook(t), runnertest.New("db.a", "db.b", "db.hung"), t.TempDir()
 		servers.Before = hang(func(table string) bool { return table == "db.hung" })
 		start(t, servers, everyMinute+"on-change: http://hook.invalid/\nreport-dir: "+dir)
 		pass(time.Minute + recordWithin)
-		hook.want(t, "change: db.a db.b")
+		hook.Want("change: db.a db.b")
 		pass(10 * time.Minute)
-		hook.want(t)
+		hook.Want()
 		wantReports(t, dir, 1)
 	})
 }
 
 func TestADryRunLeavesNoRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hook, dir := newWebhook(t), t.TempDir()
+		hook, dir := runnertest.NewWebhook(t), t.TempDir()
 		start(t, runnertest.New("db.a", "db.b"), "schedule: '@every 1m'\nreport-dir: "+dir+`
 on-change: http://hook.invalid/
 on-failure: http://hook.invalid/
 jobs: [{table: [db.a, db.unknown], dry-run: true}, {table: db.b}]`)
 		pass(3 * time.Minute)
-		hook.want(t, "change: db.b")
+		hook.Want("change: db.b")
 		wantReports(t, dir, 1)
 	})
 }
 
 func TestAHookThatHangsDelaysNoTurnAndIsCounted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hook := newWebhook(t)
+		hook := runnertest.NewWebhook(t)
 		h := start(t, runnertest.New("db.a"), "table: db.a\nschedule: '@every 1s'\non-change: [http://hook.invalid/hang, http://hook.invalid/]")
 		h.wantMetric(`reconcile_undelivered_reports_total{reconcile_job="default",to="on-change"} 0`, true)
 		for n := 1; n <= 40; n++ {
 			pass(time.Second)
 			h.wantPartitions("db.a", n)
-			hook.want(t, "change: db.a")
+			hook.Want("change: db.a")
 			h.servers.Write("db.a", fmt.Sprint("dt=", n+1))
 		}
 		stopped := time.Now()

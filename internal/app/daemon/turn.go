@@ -34,9 +34,8 @@ func (d *daemon) takeTurn(ctx context.Context, j *job) {
 		if d.board != nil {
 			d.board.KeepTables(name, selection)
 		}
-		for _, o := range d.keeper.Gone(current, selection) {
-			j.collect(d.keeper, o)
-		}
+		j.addresses.CompareAndSwap(nil, &selection.Addresses)
+		d.tell(j, nil, &selection)
 		if len(selection.Targets) == 0 {
 			d.health.runEnded()
 		}
@@ -71,14 +70,14 @@ func (d *daemon) newRunner(j *job) *runner.Runner {
 }
 
 func (d *daemon) endRun(j *job) {
-	j.record(d.keeper)
+	d.record(j)
 	d.metricsChanged()
 }
 
 func (d *daemon) takeOutcome(j *job, o runner.Outcome) {
 	d.health.runEnded()
 	d.gate.learn(o)
-	j.collect(d.keeper, o)
+	d.collect(j, o)
 	d.metrics.Record(o)
 	if d.board != nil {
 		d.board.Record(*j.settings.Load(), o)

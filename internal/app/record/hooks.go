@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/notify"
 	"github.com/hivereconcile/hive-reconcile/internal/app/report"
@@ -15,7 +15,6 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
-	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 // hooksOf has none for a dry run.
@@ -41,19 +40,57 @@ func checkHooks(job settings.Job) error {
 }
 
 // Tell hands one run of a job to its hooks. It does not wait for them.
-func (k *Keeper) Tell(job settings.Job, outcomes []runner.Outcome, changes Report) {
+func (k *Keeper) Tell(run Run) {
+	k.tellAllChanges(run.Job, run.Outcomes, Changes(run.Outcomes))
+	for i, target := range hooksOf(run.Job)[onFailure] {
+		claim, outcomes := run.take(run.Told.Listener(state.Never, onFailure, string(target)), true)
+		k.tellProblems(run.Job, i, claim, outcomes)
+	}
+}
+
+// TellCommand is Tell for fix, apply, undo and hold. They do not look for problems, so they tell just their own failures.
+func (k *Keeper) TellCommand(job settings.Job, outcomes []runner.Outcome, changes Report) {
+	k.tellAllChanges(job, outcomes, changes)
+	alert := report.Alert{Event: report.EventFailure}
+	for _, o := range outcomes {
+		if o.Troubled() && !o.Interrupted() {
+			alert.Add(o, state.News{Table: o.Table, Started: []state.Problem{report.FailureOf(o)}})
+		}
+	}
+	if len(alert.News) == 0 {
+		return
+	}
+	for i := range hooksOf(job)[onFailure] {
+		k.send(job, onFailure, i, alert.Event, alert.Summary(), alert.Document(), func(error) {})
+	}
+}
+
+// tellProblems sends one target a message for each event, and closes the claim after the last.
+func (k *Keeper) tellProblems(job settings.Job, target int, claim *state.Claim, outcomes map[string]runner.Outcome) {
+	alerts := report.Alerts(claim.News(), outcomes)
+	var mu sync.Mutex
+	var delivered []state.News
+	left := len(alerts)
+	for _, alert := range alerts {
+		k.send(job, onFailure, target, alert.Event, alert.Summary(), alert.Document(), func(err error) {
+			mu.Lock()
+			defer mu.Unlock()
+			if err == nil {
+				delivered = append(delivered, alert.News...)
+			}
+			if left--; left == 0 {
+				claim.Close(delivered)
+			}
+		})
+	}
+}
+
+func (k *Keeper) tellAllChanges(job settings.Job, outcomes []runner.Outcome, changes Report) {
 	for _, earlier := range recoveredFor(outcomes, state.Hooks) {
 		one := []runner.Outcome{earlier}
 		k.tellChanges(job, one, report.NewDocument(one, false))
 	}
 	k.tellChanges(job, outcomes, changes)
-	started, ended := k.track(job, outcomes)
-	if len(started) > 0 {
-		k.send(job, onFailure, "failure", report.FailureSummary(started), report.NewDocument(started, false), func(error) {})
-	}
-	if len(ended) > 0 {
-		k.send(job, onFailure, "recovery", report.RecoverySummary(ended), report.NewDocument(ended, false), func(error) {})
-	}
 }
 
 // tellChanges leaves to the next run a report that the end of the process keeps from some target.
@@ -65,80 +102,36 @@ func (k *Keeper) tellChanges(job settings.Job, outcomes []runner.Outcome, change
 	}
 	var ended atomic.Int64
 	var cutShort atomic.Bool
-	k.send(job, onChange, "change", changes.Summary(), changes, func(err error) {
+	done := func(err error) {
 		if errors.Is(err, notify.ErrEnding) {
 			cutShort.Store(true)
 		}
 		if ended.Add(1) == int64(targets) {
 			owed.close(!cutShort.Load())
 		}
-	})
+	}
+	for i := range targets {
+		k.send(job, onChange, i, "change", changes.Summary(), changes, done)
+	}
 }
 
-// track picks the outcomes with which a table's failure starts or ends.
-func (k *Keeper) track(job settings.Job, outcomes []runner.Outcome) (started, ended []runner.Outcome) {
-	if hooksOf(job)[onFailure] == nil {
-		return nil, nil
-	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.failing[job.Name] == nil {
-		k.failing[job.Name] = map[string]bool{}
-	}
-	failing := k.failing[job.Name]
-	for _, o := range outcomes {
-		switch {
-		case o.Interrupted() || o.Troubled() == failing[o.Table]:
-		case o.Troubled():
-			failing[o.Table] = true
-			started = append(started, o)
-		default:
-			delete(failing, o.Table)
-			ended = append(ended, o)
+// send calls ended once. A target goes by its place in the hook's list, since its name can be a secret.
+func (k *Keeper) send(job settings.Job, hook string, target int, event, text string, document any, ended func(error)) {
+	done := func(err error) {
+		defer ended(err)
+		if err == nil {
+			return
 		}
+		k.metrics.Undelivered(job.Name, hook, 1)
+		why := settings.HideURLs(settings.Redact(err.Error()))
+		k.log().Warn("hook failed", "job", job.Name, "hook", hook, "target", target+1, "error", why)
 	}
-	return started, ended
-}
-
-// Gone gives an outcome that ends the failure of each table that a job no
-// longer has. A glob whose listing works again is one of those.
-func (k *Keeper) Gone(job settings.Job, selection runner.Selection) (outcomes []runner.Outcome) {
-	if selection.Incomplete {
-		return nil
+	body, err := hookBody(event, text, document)
+	if err != nil {
+		done(err)
+		return
 	}
-	k.mu.Lock()
-	gone := maps.Clone(k.failing[job.Name])
-	k.mu.Unlock()
-	for _, target := range selection.Targets {
-		delete(gone, target.Name)
-	}
-	for _, table := range slices.Sorted(maps.Keys(gone)) {
-		o := runner.NewOutcome(job, runner.Target{Name: table})
-		o.Status, o.Started, o.Ended = reconcile.StatusOK, time.Now(), time.Now()
-		outcomes = append(outcomes, o)
-	}
-	return outcomes
-}
-
-// send calls ended once for each target.
-func (k *Keeper) send(job settings.Job, hook, event, text string, document any, ended func(error)) {
-	for i, target := range hooksOf(job)[hook] {
-		// A target goes by its place in the list, since its name can be a secret.
-		done := func(err error) {
-			defer ended(err)
-			if err == nil {
-				return
-			}
-			k.metrics.Undelivered(job.Name, hook, 1)
-			k.log().Warn("hook failed", "job", job.Name, "hook", hook, "target", i+1, "error", settings.HideURLs(settings.Redact(err.Error())))
-		}
-		body, err := hookBody(event, text, document)
-		if err != nil {
-			done(err)
-			continue
-		}
-		k.sender.Send(notify.Message{Target: notify.Target(target), Body: body, Done: done})
-	}
+	k.sender.Send(notify.Message{Target: notify.Target(hooksOf(job)[hook][target]), Body: body, Done: done})
 }
 
 // hookBody puts two fields in front of the report's own.

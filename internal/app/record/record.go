@@ -1,4 +1,4 @@
-// Package record decides what the journal keeps of a run, and what its hooks are told.
+// Package record decides what the journal keeps of a run, and what its hooks and other listeners are told.
 package record
 
 import (
@@ -49,15 +49,11 @@ type Keeper struct {
 	// writing keeps reports in order. unwritten are those that the journal has yet to take.
 	writing   sync.Mutex
 	unwritten []entry
-
-	mu sync.Mutex
-	// failing has, by job, the tables whose failure has been told.
-	failing map[string]map[string]bool
 }
 
 // New returns a keeper that logs and counts what it cannot deliver. Configure it first, and close it last.
 func New(log func() *slog.Logger, store *metrics.Store) *Keeper {
-	return &Keeper{log: log, metrics: store, sender: notify.NewSender(), failing: map[string]map[string]bool{}}
+	return &Keeper{log: log, metrics: store, sender: notify.NewSender()}
 }
 
 // Configure refuses a hook that cannot be called and a journal that cannot be written, and then changes nothing.
@@ -85,13 +81,6 @@ func (k *Keeper) Configure(config *settings.Config) error {
 		}
 	}
 	return nil
-}
-
-// Keep records one run of a job, and tells its hooks.
-func (k *Keeper) Keep(job settings.Job, outcomes []runner.Outcome) {
-	changes := Changes(outcomes)
-	k.Write(changes, outcomes, job.Name)
-	k.Tell(job, outcomes, changes)
 }
 
 // Changes is the report of the tables that were changed.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -14,14 +13,18 @@ const (
 	maxChatTables     = 10
 	maxChatPartitions = 3
 	maxChatColumns    = 300
+	// A detail ends with what to do, which can be two long commands.
+	maxChatDetail = 800
 )
 
 // chatEscaper keeps Slack from reading <!channel> or a link, and a name from closing its code span.
 var chatEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'")
 
 // Code puts text in a chat message so that it can mention nobody and format nothing.
-func Code(text string) string {
-	return "`" + chatEscaper.Replace(terminal.Truncate(terminal.Safe(text), maxChatColumns)) + "`"
+func Code(text string) string { return code(text, maxChatColumns) }
+
+func code(text string, columns int) string {
+	return "`" + chatEscaper.Replace(terminal.Truncate(terminal.Safe(text), columns)) + "`"
 }
 
 // Changed reports whether a table was changed.
@@ -56,18 +59,6 @@ func (d Document) Summary() string {
 		}
 		return Code(table.Table) + ": " + strings.Join(parts, "; ")
 	})
-}
-
-// FailureSummary tells a chat of tables of one job that fail.
-func FailureSummary(outcomes []runner.Outcome) string {
-	title := "reconcile fails on " + terminal.Count(len(outcomes), "table", "tables") + inJob(outcomes[0].Job)
-	return chatList(title, outcomes, func(o runner.Outcome) string { return Code(o.Table) + ": " + Code(trouble(o)) })
-}
-
-// RecoverySummary tells a chat of tables of one job that have stopped failing.
-func RecoverySummary(outcomes []runner.Outcome) string {
-	title := "reconcile no longer fails on " + terminal.Count(len(outcomes), "table", "tables") + inJob(outcomes[0].Job)
-	return chatList(title, outcomes, func(o runner.Outcome) string { return Code(o.Table) })
 }
 
 func inJob(job string) string {

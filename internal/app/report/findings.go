@@ -13,33 +13,40 @@ import (
 const (
 	maxFindings = 5
 	maxDetails  = 2
+	timeFormat  = "2006-01-02 15:04:05 MST"
 )
 
 var colours = map[reconcile.Class]terminal.Colour{
 	reconcile.ClassProblem: terminal.Red, reconcile.ClassNote: terminal.Yellow, reconcile.ClassWaiting: terminal.Cyan,
 }
 
+// findings groups by class, the worst first, and within it by reason.
 func (p *page) findings(findings []reconcile.Finding) {
-	byReason := map[reconcile.Reason][]reconcile.Finding{}
-	for _, f := range findings {
-		byReason[f.Reason] = append(byReason[f.Reason], f)
-	}
-	for _, meaning := range reconcile.Meanings() {
-		p.findingGroup(meaning, byReason[meaning.Reason])
-		delete(byReason, meaning.Reason)
-	}
-	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		p.findingGroup(reason.Meaning(), byReason[reason])
+	for _, class := range []reconcile.Class{reconcile.ClassProblem, reconcile.ClassWaiting, reconcile.ClassNote} {
+		byReason := map[reconcile.Reason][]reconcile.Finding{}
+		for _, f := range findings {
+			if f.Class == class {
+				byReason[f.Reason] = append(byReason[f.Reason], f)
+			}
+		}
+		for _, meaning := range reconcile.Meanings() {
+			p.findingGroup(byReason[meaning.Reason])
+			delete(byReason, meaning.Reason)
+		}
+		for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+			p.findingGroup(byReason[reason])
+		}
 	}
 }
 
 // findingGroup ends with the last finding, whose advice (a watermark, say) tends to cover the others.
-func (p *page) findingGroup(meaning reconcile.Meaning, findings []reconcile.Finding) {
+func (p *page) findingGroup(findings []reconcile.Finding) {
 	if len(findings) == 0 {
 		return
 	}
-	title := fmt.Sprintf(meaning.Heading[min(len(findings)-1, 1)], terminal.Number(len(findings)))
-	p.Line(2, p.Paint(colours[meaning.Class], title)+p.Paint(terminal.Dim, " ("+string(meaning.Reason)+")"))
+	reason, class := findings[0].Reason, findings[0].Class
+	title := fmt.Sprintf(reason.Meaning().Heading[min(len(findings)-1, 1)], terminal.Number(len(findings)))
+	p.Line(2, p.Paint(colours[class], title)+p.Paint(terminal.Dim, fmt.Sprintf(" (%s): %s", reason, class)))
 	// Each detail takes lines of its own, so fewer are shown where they differ.
 	head := maxFindings
 	if slices.ContainsFunc(findings, func(f reconcile.Finding) bool { return f.Detail != findings[0].Detail }) {
@@ -66,14 +73,17 @@ func (p *page) findingList(findings []reconcile.Finding) {
 func (p *page) place(f reconcile.Finding) string {
 	path := cmp.Or(f.Path, f.Partition)
 	if path == "." || path == "" {
-		path = "the table"
+		path = cmp.Or(f.Series, "the table")
 	}
 	text := p.name(path)
 	if f.Partition != "" && f.Partition != path {
 		text += p.Paint(terminal.Dim, "  as "+visible(f.Partition))
 	}
 	if !f.ReadyAt.IsZero() {
-		text += p.Paint(terminal.Dim, "  ready at "+f.ReadyAt.UTC().Format("2006-01-02 15:04:05 MST"))
+		text += p.Paint(terminal.Dim, "  ready at "+f.ReadyAt.UTC().Format(timeFormat))
+	}
+	if !f.ProblemAt.IsZero() && f.Class == reconcile.ClassWaiting {
+		text += p.Paint(terminal.Dim, "  a problem from "+f.ProblemAt.UTC().Format(timeFormat))
 	}
 	return text
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -29,6 +30,11 @@ type Document struct {
 // Table is one table's part of the JSON report.
 type Table struct {
 	reconcile.Result
+	// Verdict is the worst class of its findings, and a problem if its run failed or a dry run would change it.
+	Verdict reconcile.Class `json:"verdict,omitempty"`
+	// ProblemsStarted and ProblemsEnded are set for --on-failure.
+	ProblemsStarted []state.Problem `json:"problems_started,omitzero"`
+	ProblemsEnded   []state.Problem `json:"problems_ended,omitzero"`
 	// Job is set for an entry of the settings file's jobs.
 	Job string `json:"job,omitempty"`
 	// DryRun is set for a dry job among jobs that are not.
@@ -47,7 +53,8 @@ func NewDocument(outcomes []runner.Outcome, dryRun bool) Document {
 	document := Document{Version: Version, DryRun: dryRun, Tables: make([]Table, len(outcomes))}
 	for i, o := range outcomes {
 		document.Tables[i] = Table{
-			Result: o.Result, Job: jobName(o), DryRun: o.DryRun && !dryRun, Settings: o.Settings, Requests: o.Requests,
+			Result: o.Result, Verdict: o.Verdict(), Job: jobName(o), DryRun: o.DryRun && !dryRun,
+			Settings: o.Settings, Requests: o.Requests,
 		}
 		if document.Tables[i].Recovered = o.Earlier != nil; o.Earlier != nil && o.Earlier.Undo {
 			document.Tables[i].MarkersLeft = []string{}

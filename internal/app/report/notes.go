@@ -8,6 +8,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -66,13 +67,23 @@ func trouble(o runner.Outcome) string {
 	}
 }
 
-// Noteworthy reports whether something changed, failed or is told for the first time, which --quiet lets through.
+// Noteworthy reports whether something changed or failed, which --quiet always lets through.
 func Noteworthy(outcomes []runner.Outcome) bool {
-	return slices.ContainsFunc(outcomes, noteworthy)
+	return slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return touched(o) || o.Troubled() })
 }
 
-func noteworthy(o runner.Outcome) bool {
-	return touched(o) || o.Verdict() == reconcile.ClassProblem
+// Problems are for an output that has no place for findings.
+func Problems(outcomes []runner.Outcome) (notes []Note) {
+	for _, o := range outcomes {
+		problems := problemFindings(o)
+		lines := describeSome(problems, maxFindings, func(p state.Problem) string {
+			return fmt.Sprintf("problem (%s)%s: %s", p.Reason, where(p, visible), p.Detail)
+		})
+		for _, line := range lines {
+			notes = append(notes, Note{Level: slog.LevelWarn, Tables: []string{o.Table}, Message: line})
+		}
+	}
+	return notes
 }
 
 func gather(outcomes []runner.Outcome, level slog.Level, say func(runner.Outcome) string) []Note {

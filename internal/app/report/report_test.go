@@ -3,13 +3,13 @@ package report
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
+	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/golden"
@@ -34,9 +34,9 @@ func incident(o *runner.Outcome) {
 	o.Added = []reconcile.Change{at("dt=2020-08-29/hour=02"), at("dt=2020-08-29/hour=03")}
 	o.Marked = []string{"hdfs://ns/t/dt=2020-08-29/hour=02/_SUCCESS"}
 	o.Findings = []reconcile.Finding{
-		{Reason: reconcile.ReasonSettling, Path: "dt=2020-08-29/hour=06", Partition: "dt=2020-08-29/hour=06",
+		{Reason: reconcile.ReasonSettling, Class: reconcile.ClassWaiting, Path: "dt=2020-08-29/hour=06", Partition: "dt=2020-08-29/hour=06",
 			Detail: "it was written to 5m ago; --force registers it now", ReadyAt: time.Date(2020, 8, 29, 7, 55, 0, 0, time.UTC)},
-		{Reason: reconcile.ReasonDangling, Path: "dt=2020-08-29/hour=05", Partition: "dt=2020-08-29/hour=05",
+		{Reason: reconcile.ReasonDangling, Class: reconcile.ClassProblem, Path: "dt=2020-08-29/hour=05", Partition: "dt=2020-08-29/hour=05",
 			Detail: "its directory does not exist; --drop-dangling unregisters it"},
 	}
 }
@@ -45,10 +45,10 @@ func longLists(o *runner.Outcome) {
 	o.DryRun = true
 	for i := range 12 {
 		o.Added = append(o.Added, reconcile.Change{Partition: fmt.Sprintf("n=%d", i), Location: fmt.Sprintf("hdfs://ns/t/%d", i)})
-		o.Findings = append(o.Findings, reconcile.Finding{Reason: reconcile.ReasonStray, Path: fmt.Sprintf("tmp%d", i), Detail: "expected n=..."})
+		o.Findings = append(o.Findings, reconcile.Finding{Reason: reconcile.ReasonStray, Class: reconcile.ClassNote, Path: fmt.Sprintf("tmp%d", i), Detail: "expected n=..."})
 	}
 	for i := range 6 {
-		o.Findings = append(o.Findings, reconcile.Finding{Reason: reconcile.ReasonUnmarked, Path: fmt.Sprint(i), Detail: fmt.Sprint("mark it with watermark ", i)})
+		o.Findings = append(o.Findings, reconcile.Finding{Reason: reconcile.ReasonUnmarked, Class: reconcile.ClassNote, Path: fmt.Sprint(i), Detail: fmt.Sprint("mark it with watermark ", i)})
 	}
 	o.Dropped = []reconcile.Change{at("n=99")}
 }
@@ -61,12 +61,32 @@ func view(o *runner.Outcome) {
 	o.Status, o.Refused, o.Error = reconcile.StatusRefused, reconcile.RefusedView, "this is a view"
 }
 
+// everyClass has one reason in two classes.
+func everyClass(o *runner.Outcome) {
+	o.Findings = []reconcile.Finding{
+		{Reason: reconcile.ReasonStale, Class: reconcile.ClassNote, Path: ".", Series: "region=ap", Detail: "it is retired"},
+		{Reason: reconcile.ReasonEmpty, Class: reconcile.ClassNote, Path: "dt=1", Detail: "it has long had no data"},
+		{Reason: reconcile.ReasonNoMarker, Class: reconcile.ClassWaiting, Path: "dt=2", Detail: "it has no marker",
+			ProblemAt: time.Date(2020, 8, 30, 7, 55, 0, 0, time.UTC)},
+		{Reason: reconcile.ReasonStale, Class: reconcile.ClassProblem, Path: ".", Series: "region=eu", Detail: "check its writer"},
+	}
+}
+
+func rootGone(o *runner.Outcome) {
+	o.Status, o.Refused, o.Error = reconcile.StatusRefused, reconcile.RefusedRootMissing, "its root does not exist"
+	o.Findings = []reconcile.Finding{{Reason: reconcile.ReasonDangling, Class: reconcile.ClassProblem, Path: ".", Detail: "restore it"}}
+}
+
 var scenes = map[string][]runner.Outcome{
 	"incident":   {outcome("db.t", incident)},
 	"up-to-date": {outcome("db.t", unchanged)},
 	"long-lists": {outcome("db.t", longLists)},
 	"failed":     {outcome("db.t", failed)},
-	"no-tables":  {},
+	"classes": {
+		outcome("db.a", func(o *runner.Outcome) { o.Added = []reconcile.Change{at("n=1")} }),
+		outcome("db.b", everyClass), outcome("db.c", rootGone),
+	},
+	"no-tables": {},
 	"many": {
 		outcome("db.a", unchanged), outcome("db.b", view), outcome("db.c", failed), outcome("db.d", failed),
 		outcome("db.e", func(o *runner.Outcome) { view(o); o.Named = true }),
@@ -94,7 +114,7 @@ func TestGolden(t *testing.T) {
 		textErr := Text{}.Write(&got, outcomes)
 		got.WriteString(lines(Failures(outcomes)) + "== json\n" + lines(Troubles(outcomes)))
 		jsonErr := JSON(&got, outcomes, name == "long-lists")
-		got.WriteString("== sql\n" + lines(BeyondSQL(outcomes)))
+		got.WriteString("== sql\n" + lines(Problems(outcomes)) + lines(BeyondSQL(outcomes)))
 		if err := errors.Join(textErr, jsonErr, SQL(&got, outcomes)); err != nil {
 			t.Fatal(err)
 		}
@@ -116,7 +136,7 @@ func TestNamesCannotDisturbTheText(t *testing.T) {
 	o := outcome(odd, func(o *runner.Outcome) {
 		o.Job, o.Location, o.Error, o.Status = odd, odd, odd, reconcile.StatusPartial
 		o.Added, o.Dropped, o.Marked = []reconcile.Change{{Partition: odd, Location: odd + odd}}, []reconcile.Change{at(odd)}, []string{odd}
-		o.Findings = []reconcile.Finding{{Reason: odd, Path: odd, Partition: odd + odd, Detail: odd}}
+		o.Findings = []reconcile.Finding{{Reason: odd, Class: reconcile.ClassProblem, Series: odd, Path: odd, Partition: odd + odd, Detail: odd}}
 	})
 	got := text(t, Text{}, o) + lines(Troubles([]runner.Outcome{o}))
 	if strings.ContainsAny(got, "\x1b\r\u202e") || strings.Contains(got, "\nAdded 9") || !strings.Contains(got, `x\x1b[2J\r\n`) {
@@ -125,7 +145,10 @@ func TestNamesCannotDisturbTheText(t *testing.T) {
 }
 
 func TestQuietShowsOnlyTablesThatChangedOrFailed(t *testing.T) {
-	findingsOnly := outcome("db.old", func(o *runner.Outcome) { incident(o); o.Added, o.Marked = nil, nil })
+	findingsOnly := outcome("db.old", func(o *runner.Outcome) {
+		incident(o)
+		o.Added, o.Marked, o.Findings = nil, nil, o.Findings[:1]
+	})
 	if Noteworthy([]runner.Outcome{findingsOnly, outcome("db.v", view)}) {
 		t.Error("findings and skipped tables are no news")
 	}
@@ -164,7 +187,7 @@ func TestProgress(t *testing.T) {
 func TestABlankAtTheEndOfANameIsSeen(t *testing.T) {
 	got := text(t, Text{}, outcome("db.t", func(o *runner.Outcome) {
 		o.Added = []reconcile.Change{at("city=Rome "), at("city=New York")}
-		o.Findings = []reconcile.Finding{{Reason: reconcile.ReasonConflict, Path: "n=1\u00a0", Partition: "n=1 ", Detail: "why"}}
+		o.Findings = []reconcile.Finding{{Reason: reconcile.ReasonConflict, Class: reconcile.ClassProblem, Path: "n=1\u00a0", Partition: "n=1 ", Detail: "why"}}
 	}))
 	for _, want := range []string{"    \"city=Rome \"\n    city=New York\n", "    \"n=1\u00a0\"  as \"n=1 \"\n"} {
 		if !strings.Contains(got, want) {
@@ -181,6 +204,24 @@ func TestJSONEscapesWhatATerminalActsOn(t *testing.T) {
 	}
 }
 
+func TestAChatIsToldWhatStartedAndWhatBecameOfTheRest(t *testing.T) {
+	o := outcome("db.t", everyClass)
+	ended := func(reason reconcile.Reason, path, series string, now state.Ending) []state.Problem {
+		return []state.Problem{{Reason: reason, Path: path, Series: series, Now: now}}
+	}
+	var got strings.Builder
+	for _, alert := range Alerts([]state.News{
+		{Table: "db.t", Ended: ended("stale", ".", "region=ap", "note")},
+		{Table: "db.t", Ended: ended("conflict", "dt=3", "", "note")},
+		{Table: "db.t", Ended: ended("dangling", "dt=4", "", state.Removed)},
+		{Table: "db.t", Ended: ended("dangling", "dt=<5>", "", "ok"), Left: 1},
+		{Table: "db.t", Started: ProblemsOf(o), Ended: ended(ReasonFailed, ".", "", "ok"), Left: 1},
+	}, map[string]runner.Outcome{"db.t": o}) {
+		fmt.Fprintf(&got, "== %s\n%s\n", alert.Event, alert.Summary())
+	}
+	golden.Check(t, "alerts", got.String())
+}
+
 func TestNamesStayTextInAChat(t *testing.T) {
 	outcomes := []runner.Outcome{outcome("db.t", func(o *runner.Outcome) {
 		o.Job, o.Marked = "pay", []string{"m"}
@@ -191,7 +232,11 @@ func TestNamesStayTextInAChat(t *testing.T) {
 	if got := NewDocument(outcomes, false).Summary(); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
-	got := FailureSummary(slices.Repeat([]runner.Outcome{outcome("db.t", failed)}, 1000))
+	alert, o := Alert{Event: EventFailure}, outcome("db.t", failed)
+	for range 1000 {
+		alert.Add(o, state.News{Started: []state.Problem{FailureOf(o)}})
+	}
+	got := alert.Summary()
 	if !strings.HasPrefix(got, "reconcile fails on 1,000 tables\n• `db.t`: `the metastore is unreachable`\n") || !strings.HasSuffix(got, "and 990 more tables") {
 		t.Errorf("got\n%s", got)
 	}

@@ -15,17 +15,20 @@ import (
 type tally struct {
 	done, planned changeCounts
 	// tables counts by the words of states.
-	tables   map[string]int
-	skipped  map[reconcile.Refusal]int
-	waiting  int
-	requests runner.Requests
+	tables  map[string]int
+	skipped map[reconcile.Refusal]int
+	// waiting counts directories, and late the tables whose series lack only their latest period.
+	waiting, late int
+	// problems counts findings, and one for a table that fails with none. troubled counts their tables.
+	problems, troubled int
+	requests           runner.Requests
 }
 
 type changeCounts struct{ added, marked, dropped, fixed, held int }
 
 var states = []string{"changed", "to change", "unchanged", "skipped", "refused", "partly done", "failed", "interrupted"}
 
-func state(o runner.Outcome) string {
+func stateOf(o runner.Outcome) string {
 	switch {
 	case o.Skipped():
 		return "skipped"
@@ -54,17 +57,33 @@ func sum(outcomes []runner.Outcome) tally {
 		counts.add(o.Result)
 		t.requests.S3 += o.Requests.S3
 		t.requests.Glue += o.Requests.Glue
-		t.tables[state(o)]++
+		t.tables[stateOf(o)]++
 		if o.Skipped() {
 			t.skipped[o.Refused]++
 		}
+		if n := countProblems(o); n > 0 {
+			t.problems += n
+			t.troubled++
+		}
 		for _, f := range o.Findings {
-			if f.Reason.Waits() {
+			switch {
+			case f.Class != reconcile.ClassWaiting:
+			case f.Path == ".":
+				t.late++
+			default:
 				t.waiting++
 			}
 		}
 	}
 	return t
+}
+
+func countProblems(o runner.Outcome) int {
+	n := len(problemFindings(o))
+	if n == 0 && o.Troubled() && !o.Interrupted() {
+		return 1
+	}
+	return n
 }
 
 func (c *changeCounts) add(result reconcile.Result) {
@@ -119,8 +138,15 @@ func (p *page) summary(outcomes []runner.Outcome) {
 	if done == "" && planned == "" && !slices.ContainsFunc(outcomes, func(o runner.Outcome) bool { return o.Err != nil || touched(o) }) {
 		p.Text(0, terminal.Bold, "Nothing was changed.")
 	}
+	if t.problems > 0 {
+		found := terminal.Count(t.problems, "problem", "problems") + " in " + terminal.Count(t.troubled, "table", "tables")
+		p.Text(0, terminal.Red, "Found "+found+".")
+	}
 	if t.waiting > 0 {
 		p.sentence(0, terminal.Count(t.waiting, "directory is", "directories are")+" not ready yet: run again later.")
+	}
+	if t.late > 0 {
+		p.sentence(0, "The latest period of "+terminal.Count(t.late, "table", "tables")+" is not ready yet: run again later.")
 	}
 	if made := t.requestWords(); made != "" {
 		p.Text(0, terminal.Dim, "Made "+made+".")

@@ -15,26 +15,28 @@ const maxChanges = 10
 // Text is the report for a person. Errors that ended a run are not in it: see Failures.
 type Text struct {
 	Style terminal.Style
-	// Quiet leaves out the tables where nothing changed or failed.
+	// Quiet leaves out the tables where nothing changed or failed and that have no problem, unless they are Owed.
 	Quiet bool
+	// Owed are the tables with a problem that has not been printed, though it may have become a note.
+	Owed map[string]bool
 }
 
 // page is a text report in the making.
 type page struct {
 	terminal.Page
-	quiet, undoes bool
+	undoes bool
 	// cut says that some list was cut short.
 	cut bool
 }
 
 // Write describes each table that has news, and sums up.
 func (t Text) Write(out io.Writer, outcomes []runner.Outcome) error {
-	p := &page{Page: terminal.Page{Style: t.Style}, quiet: t.Quiet}
-	if len(outcomes) == 1 && outcomes[0].Err != nil && !p.shows(outcomes[0], true) {
+	p := &page{Page: terminal.Page{Style: t.Style}}
+	if len(outcomes) == 1 && outcomes[0].Err != nil && !t.shows(outcomes[0], true) {
 		return nil
 	}
-	for _, o := range outcomes {
-		if p.shows(o, len(outcomes) == 1) {
+	for _, o := range problemsFirst(outcomes) {
+		if t.shows(o, len(outcomes) == 1) {
 			p.table(o)
 			p.ifUpToDate(o)
 			p.Break()
@@ -44,14 +46,28 @@ func (t Text) Write(out io.Writer, outcomes []runner.Outcome) error {
 	return p.Print(out)
 }
 
-func (p *page) shows(o runner.Outcome, alone bool) bool {
+func problemsFirst(outcomes []runner.Outcome) []runner.Outcome {
+	var first, rest []runner.Outcome
+	for _, o := range outcomes {
+		if countProblems(o) > 0 {
+			first = append(first, o)
+		} else {
+			rest = append(rest, o)
+		}
+	}
+	return append(first, rest...)
+}
+
+func (t Text) shows(o runner.Outcome, alone bool) bool {
 	switch {
 	case o.Err != nil:
 		return touched(o)
-	case p.quiet:
-		return noteworthy(o)
+	case touched(o) || o.Verdict() == reconcile.ClassProblem:
+		return true
+	case t.Quiet:
+		return t.Owed[o.Table]
 	default:
-		return alone || noteworthy(o) || len(o.Findings) > 0
+		return alone || len(o.Findings) > 0
 	}
 }
 

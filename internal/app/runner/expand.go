@@ -29,6 +29,8 @@ type Selection struct {
 	Targets []Target
 	// Incomplete says that a listing failed, so tables may be missing.
 	Incomplete bool
+	// Addresses are those of the catalog, unless it could not be set up.
+	Addresses []string
 }
 
 // Expand finds a job's tables. Only a glob costs a call.

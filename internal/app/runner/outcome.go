@@ -49,6 +49,8 @@ type Outcome struct {
 	Command func(subcommand string, args ...string) string
 	// Named says that the table was named outright, and not only matched by a glob.
 	Named bool
+	// Removed says that the job no longer has the table, so that it was not run.
+	Removed bool
 	// Err is why the run failed or was cut short.
 	Err      error
 	Duration time.Duration

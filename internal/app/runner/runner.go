@@ -114,6 +114,7 @@ func (r *Runner) runJob(ctx context.Context, job settings.Job, gate Gate, only [
 	default:
 		selection = run.expand(waiting)
 	}
+	selection.Addresses = run.servers.Addresses
 	return run.runTargets(ctx, waiting, gate, selection)
 }
 

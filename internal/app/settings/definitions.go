@@ -182,7 +182,7 @@ var definitions = []Definition{
 	{"max-reply-mib", Load, "N", "256", "largest reply to accept from the metastore or HiveServer2, in MiB", perJob,
 		scalar(parseMebibytes, func(t *target) *int { return &t.Connection.MaxReplyBytes })},
 
-	{"state-dir", Records, "DIR", "", "where to remember drops and unfinished work (default: $STATE_DIRECTORY, else reconcile in $XDG_STATE_HOME or ~/.local/state)", shared,
+	{"state-dir", Records, "DIR", "", "where to remember drops, unfinished work and what was told (default: $STATE_DIRECTORY, else reconcile in $XDG_STATE_HOME or ~/.local/state)", shared,
 		text(func(t *target) *string { return &t.StateDir })},
 	{"report-dir", Records, "DIR", "", "keep the JSON report of each run that changed something here", shared,
 		text(func(t *target) *string { return &t.ReportDir })},
@@ -190,7 +190,7 @@ var definitions = []Definition{
 		scalar(duration.Parse, func(t *target) *time.Duration { return &t.ReportKeep })},
 	{"on-change", Records, "TARGET", "", "after a change, POST the report to this http(s) URL, or give it to this program on stdin", perJob,
 		list(parseHook, func(t *target) *[]Secret { return &t.OnChange })},
-	{"on-failure", Records, "TARGET", "", "URL or program to tell in the same way when a failure starts and when it ends", perJob,
+	{"on-failure", Records, "TARGET", "", "URL or program to tell in the same way when a problem or failure starts and when it ends", perJob,
 		list(parseHook, func(t *target) *[]Secret { return &t.OnFailure })},
 
 	{"log-level", Monitoring, "LEVEL", "", "debug, info (a line for every change), warn or error (default: warn; info in the daemon)", shared,

@@ -1,5 +1,5 @@
-// Package state keeps the state directory: what runs have seen of each table, and the steps of runs that are under way.
-// Any number of processes may share one. Nothing in it can fail a run.
+// Package state keeps the state directory: what runs have seen of each table, the steps of runs that are under way,
+// and which problems have been told. Any number of processes may share one. Nothing in it can fail a run.
 //
 //	catalogs/<address>             the catalog that one server's address leads to
 //	tables/<db.table>-<catalog>/
@@ -7,6 +7,10 @@
 //	    <table>.seen               the small part of a seen.Record, for one creation and root of the table
 //	    <table>.<random>.large     its large part
 //	    <random>.intents           the steps of one run, until the journal and the hooks have them
+//	told/
+//	    lock                       as above
+//	    <job and listener>.json    the problems that one listener has been told of one job's tables, or is owed
+//	    <random>.claim             locked by a run while it tells some of them
 package state
 
 import (
@@ -42,13 +46,17 @@ type Dir struct {
 	warned map[string]bool
 	// spare has the records while the directory cannot be written, so that a daemon still sees a drop until it ends.
 	spare  map[string]*seen.Record
+	told   map[string]*toldFile
 	queues map[string]*sync.Mutex
 	pruned time.Time
 }
 
 // Open takes the value of --state-dir. It touches nothing.
 func Open(given string, log func() *slog.Logger) *Dir {
-	d := &Dir{log: log, warned: map[string]bool{}, spare: map[string]*seen.Record{}, queues: map[string]*sync.Mutex{}}
+	d := &Dir{
+		log: log, warned: map[string]bool{}, spare: map[string]*seen.Record{},
+		told: map[string]*toldFile{}, queues: map[string]*sync.Mutex{},
+	}
 	d.path, d.unnamed = locate(given)
 	return d
 }
@@ -75,7 +83,7 @@ func locate(given string) (string, error) {
 func (d *Dir) Path() string { return d.path }
 
 // Check says why a run could not write to the directory. It changes nothing.
-func (d *Dir) Check() error { return cmp.Or(d.checkTop(), d.checkTables()) }
+func (d *Dir) Check() error { return cmp.Or(d.checkTop(), d.checkTables(), d.checkTold()) }
 
 func (d *Dir) checkTop() error {
 	if d.unnamed != nil {
@@ -103,6 +111,13 @@ func (d *Dir) checkTables() error {
 		if err := writable(filepath.Join(tables, entry.Name())); entry.IsDir() && err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (d *Dir) checkTold() error {
+	if err := writable(filepath.Join(d.path, toldDirectory)); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	return nil
 }
@@ -139,7 +154,8 @@ func (d *Dir) cannotWrite(err error) {
 		d.warn("memory is not kept while another process holds its lock; end that process if it is stopped", err)
 		return
 	}
-	d.warn("memory is not kept, so a dropped partition comes back; give --state-dir a directory that this user may write to", err)
+	d.warn("memory is not kept, so a dropped partition comes back and problems are told again; "+
+		"give --state-dir a directory that this user may write to", err)
 }
 
 // tableDirectory shows the table's name, for a person who wants one table forgotten.

@@ -19,8 +19,10 @@ var (
 	recordName  = regexp.MustCompile(`^([0-9a-f]{16})\.(?:seen|seen\.damaged|\w{8}\.large)$`)
 	intentsName = regexp.MustCompile(`^\w{26}\.intents$`)
 	addressName = regexp.MustCompile(`^\.?[0-9a-f]{16}\d*$`) // whole, or half written
+	toldName    = regexp.MustCompile(`^[0-9a-f]{16}\.json(?:\.damaged)?$`)
+	claimName   = regexp.MustCompile(`^\w{26}\.claim$`)
 	// halfWritten is what a killed process leaves of a file that it was replacing.
-	halfWritten = regexp.MustCompile(`^\.[0-9a-f]{16}\.(?:seen|\w{8}\.large)\d+$`)
+	halfWritten = regexp.MustCompile(`^\.[0-9a-f]{16}\.(?:seen|json|\w{8}\.large)\d+$`)
 )
 
 // pruneDaily removes what is too old. The time of one file tells all processes when that was last done.
@@ -43,6 +45,29 @@ func (d *Dir) pruneDaily() {
 		}
 	}
 	pruneAddresses(filepath.Join(d.path, "catalogs"))
+	d.pruneTold()
+}
+
+// pruneTold takes the lock, since a file that has no problems left may be about to get one.
+func (d *Dir) pruneTold() {
+	told := &folder{dir: d, path: filepath.Join(d.path, toldDirectory)}
+	entries, _ := os.ReadDir(told.path)
+	for _, entry := range entries {
+		name := entry.Name()
+		path := filepath.Join(told.path, name)
+		switch {
+		case !isOlder(path, duration.Day):
+		case claimName.MatchString(name) || halfWritten.MatchString(name):
+			_ = os.Remove(path)
+		case toldName.MatchString(name):
+			_ = told.locked(func() error {
+				if tables, err := readTold(path); err == nil && len(tables) == 0 || isOlder(path, seen.MaxAge) {
+					return os.Remove(path)
+				}
+				return nil
+			})
+		}
+	}
 }
 
 func pruneAddresses(directory string) {

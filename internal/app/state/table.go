@@ -19,23 +19,29 @@ const (
 	lockPatience, lockRetry = 10 * time.Second, 5 * time.Millisecond
 )
 
+// folder is a directory whose files are changed under one lock.
+type folder struct {
+	dir   *Dir
+	path  string
+	stuck atomic.Bool
+}
+
 // Table is one table's part of the directory, for one run.
 type Table struct {
-	dir      *Dir
+	folder
 	catalog  catalog
-	path     string
 	readOnly bool
 	// unusable is why its directory cannot be written.
 	unusable error
 	// large is the large part as it was last read or written.
 	large namedLarge
-	stuck atomic.Bool
 }
 
 // Table takes the addresses of the catalog's servers: lists that share one are the same catalog. A dry run only reads.
 func (d *Dir) Table(addresses []string, name string, dryRun bool) *Table {
 	c := d.catalogAt(addresses)
-	return &Table{dir: d, catalog: c, path: d.tableDirectory(c.name, strings.ToLower(name)), readOnly: dryRun, unusable: d.unnamed}
+	path := d.tableDirectory(c.name, strings.ToLower(name))
+	return &Table{folder: folder{dir: d, path: path}, catalog: c, readOnly: dryRun, unusable: d.unnamed}
 }
 
 // prepare makes the table's directory, and reports whether it can be written.
@@ -60,26 +66,27 @@ var errLockHeld = errors.New("another process has held it for " + lockPatience.S
 
 func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(fileMode)) }
 
-// locked keeps other runs of the table from changing its files meanwhile.
-func (t *Table) locked(work func() error) error {
+// locked keeps other runs from changing its files meanwhile.
+func (f *folder) locked(work func() error) error {
 	// Runs of one process queue, where others have to poll.
-	queue := t.dir.queueFor(t.path)
+	queue := f.dir.queueFor(f.path)
 	queue.Lock()
 	defer queue.Unlock()
 	patience := lockPatience
-	if t.stuck.Load() {
+	if f.stuck.Load() {
 		patience = lockRetry // one wait is enough for a run
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	lock := newLock(filepath.Join(t.path, lockName))
+	lock := newLock(filepath.Join(f.path, lockName))
 	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
-		t.stuck.Store(true)
+		f.stuck.Store(true)
 		if ctx.Err() != nil {
 			err = errLockHeld
 		}
-		return fmt.Errorf("lock %s: %w", t.path, err)
+		return fmt.Errorf("lock %s: %w", f.path, err)
 	}
+	f.stuck.Store(false)
 	err := work()
 	return errors.Join(err, lock.Unlock())
 }
