@@ -104,6 +104,7 @@ func Run(ctx context.Context, config *settings.Config, options Options) error {
 	}
 	d.schedule(ctx, config)
 	d.cron.Start()
+	defer d.startPreviews(ctx)()
 	d.ready.Store(true)
 	d.log().Info("started", "version", d.Version, "jobs", len(config.Jobs))
 	d.runUntilStopped(ctx)
@@ -168,9 +169,7 @@ func (d *daemon) schedule(ctx context.Context, config *settings.Config) {
 		d.log().Info("job scheduled", "job", wanted.Name, "next", wanted.Next(time.Now()))
 	}
 	d.health.configure(config.Jobs)
-	if d.board != nil {
-		d.board.SetReportDir(config.ReportDir)
-	}
+	d.showJobs(config)
 	d.saveMetrics()
 }
 

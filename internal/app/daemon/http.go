@@ -57,6 +57,11 @@ func (d *daemon) routes() http.Handler {
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	if d.board != nil {
 		mux.Handle("GET /status", d.board)
+		// The address is relative, so that it also holds behind a proxy that adds a prefix.
+		mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Location", "status")
+			w.WriteHeader(http.StatusFound)
+		})
 	}
 	mux.Handle("GET /healthz", &d.health)
 	// Readiness does not follow the servers: a pod that is not ready drops out of

@@ -91,13 +91,13 @@ func Topics(findings []reconcile.Finding, rows []reconcile.Row) []Topic {
 		topics[i].Fixable = fixable[topics[i].Kind]
 	}
 	slices.SortStableFunc(topics, func(a, b Topic) int {
-		return cmp.Or(b.Class.Compare(a.Class), a.rank()-b.rank(), cmp.Compare(a.Due, b.Due))
+		return cmp.Or(b.Class.Compare(a.Class), a.Rank()-b.Rank(), cmp.Compare(a.Due, b.Due))
 	})
 	return topics
 }
 
-// rank follows the core's order of reasons. What a run would repair comes after what it would not.
-func (k Kind) rank() int {
+// Rank follows the core's order of reasons. What a run would repair comes after what it would not.
+func (k Kind) Rank() int {
 	meanings := reconcile.Meanings()
 	if i := slices.IndexFunc(meanings, func(m reconcile.Meaning) bool { return m.Reason == k.Reason }); i >= 0 {
 		return i

@@ -27,6 +27,8 @@ type Board struct {
 	// observed has the pictures whose run has not ended, and shown those on the page.
 	// A picture in shown is never changed.
 	observed, shown map[subject]*picture
+	// schedules are a daemon's, by the name of the job.
+	schedules map[string]*schedule
 }
 
 type subject struct{ job, table string }
@@ -84,10 +86,25 @@ func (b *Board) put(job settings.Job, outcome runner.Outcome) {
 	}
 	p.conclude(job, outcome)
 	b.shown[key] = p
+	if s := b.schedules[job.Name]; s != nil {
+		s.longest = max(s.longest, outcome.Ended.Sub(outcome.Started))
+	}
+}
+
+// Preview puts a table on the page that no run has reported yet.
+func (b *Board) Preview(job settings.Job, table reconcile.Inspection, outcome runner.Outcome) {
+	p := draw(table, b.requestNow())
+	p.conclude(job, outcome)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if key := (subject{job.Name, outcome.Table}); b.shown[key] == nil && b.schedules[job.Name] != nil {
+		b.shown[key] = p
+	}
 }
 
 // KeepTables forgets the tables that a job no longer has, unless some of them could not be selected.
 func (b *Board) KeepTables(job string, selection runner.Selection) {
+	b.expect(job, len(selection.Targets))
 	if selection.Incomplete {
 		return
 	}
@@ -143,6 +160,8 @@ func (b *Board) render() ([]byte, error) {
 	b.rendering.Lock()
 	defer b.rendering.Unlock()
 	var page bytes.Buffer
-	err := b.report().HTML(&page)
+	r := b.report()
+	r.live = b.liveness(r)
+	err := r.HTML(&page)
 	return page.Bytes(), err
 }

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -23,8 +24,8 @@ import (
 	"github.com/hivereconcile/hive-reconcile/test/runnertest"
 )
 
-// turn repairs all tables as a daemon does.
-func turn(t *testing.T, s *runnertest.Servers, board *status.Board) {
+// runJob repairs all tables as a daemon does.
+func runJob(t *testing.T, s *runnertest.Servers, board *status.Board) {
 	job := settings.Job{Name: "night", Tables: []string{"db.*"}, Concurrency: 2}
 	job.Options.OnInspection = func(table reconcile.Inspection) { board.Observe(job, table) }
 	run := runner.Runner{
@@ -41,31 +42,34 @@ func visit(board *status.Board, method string) *httptest.ResponseRecorder {
 	return answer
 }
 
+func withoutTags(page string) string { return regexp.MustCompile("<[^>]*>").ReplaceAllString(page, "") }
+
 func wantOnPage(t *testing.T, board *status.Board, wants ...string) {
 	t.Helper()
 	_, page, _ := strings.Cut(visit(board, http.MethodGet).Body.String(), "<body>")
+	page, _, _ = strings.Cut(page, "<script>")
 	for _, want := range wants {
-		if !strings.Contains(page, want) {
+		if !strings.Contains(page, want) && !strings.Contains(withoutTags(page), want) {
 			t.Errorf("no %q in:\n%s", want, page)
 		}
 	}
 }
 
-func TestTheBoardShowsWhatTheTurnsSaw(t *testing.T) {
+func TestTheBoardShowsWhatTheRunsSaw(t *testing.T) {
 	s, board := runnertest.New(), status.NewBoard()
 	wantOnPage(t, board, "No table has been looked at yet")
 
 	a := hourly(s, "db.a")
-	a.commit(hours("2020-08-29", 0, 1)...)
-	a.lose("dt=2020-08-29/hour=02")
+	a.commit(hours("2020-08-29", 0, 19)...)
+	a.lose("dt=2020-08-29/hour=20")
 	hourly(s, "db.b").commit("dt=2020-08-29/hour=00")
-	turn(t, s, board)
+	runJob(t, s, board)
 	s.Before = func(_ context.Context, call, subject string) error {
 		t.Errorf("a visit made the call %s %s", call, subject)
 		return nil
 	}
-	wantOnPage(t, board, "Nothing to look at in 2 tables", "3 registered", "job night",
-		"hour=02\nregistered: queries see it", "hour=01\nregistered, but not looked into")
+	wantOnPage(t, board, "Nothing to look at in 2 tables", "21 registered", "job night",
+		"hour=20\nregistered: queries see it", "\nregistered, but not checked")
 
 	s.Before = func(_ context.Context, _, subject string) error {
 		if subject == "db.a" {
@@ -74,7 +78,7 @@ func TestTheBoardShowsWhatTheTurnsSaw(t *testing.T) {
 		return nil
 	}
 	s.DeleteTable("db.b")
-	turn(t, s, board)
+	runJob(t, s, board)
 	wantOnPage(t, board, "db.a needs a look", "on fire")
 
 	board.KeepJobs([]string{"day"})
@@ -84,12 +88,12 @@ func TestTheBoardShowsWhatTheTurnsSaw(t *testing.T) {
 	}
 }
 
-func TestVisitsAndTurnsAtOnce(t *testing.T) {
+func TestVisitsAndRunsAtOnce(t *testing.T) {
 	s, board := runnertest.New("db.a", "db.b", "db.c"), status.NewBoard()
 	board.SetReportDir(t.TempDir())
 	var all sync.WaitGroup
 	for range 4 {
-		all.Go(func() { turn(t, s, board) })
+		all.Go(func() { runJob(t, s, board) })
 		all.Go(func() { visit(board, http.MethodGet) })
 	}
 	all.Wait()
@@ -125,7 +129,7 @@ func TestRepairsAndHowLateTheyWere(t *testing.T) {
 			"2020-08-29 04:30:00 UTC registered 3 partitions, up to 5 hours after their last write (dt=1) In all")
 
 	board := status.NewBoard()
-	turn(t, s, board)
+	runJob(t, s, board)
 	board.SetReportDir(dir)
 	wantOnPage(t, board, "registered dt=3, 20 minutes after its last write")
 	board.SetReportDir(filepath.Join(dir, "gone"))
@@ -146,7 +150,7 @@ func TestALongPageStaysSmall(t *testing.T) {
 	}
 	cards := strings.Split(page.String(), "<details")[1:]
 	first, last := cards[0], cards[len(cards)-1]
-	if len(cards) != 60 || strings.Count(first, "<td") != 14*24 || strings.Count(last, "<td") != 2*24 || !strings.Contains(last, "reconcile status --table db.t059") {
+	if len(cards) != 60 || strings.Count(first, "<td") != 14*24 || strings.Count(last, "<td") != 2*24 || !strings.Contains(withoutTags(last), "reconcile status --table db.t059") {
 		t.Errorf("%d tables, the last being:\n%s", len(cards), last)
 	}
 }

@@ -18,33 +18,59 @@ func isDrawable(row reconcile.Row, now time.Time) bool {
 
 // cell is one unit that has partitions, or a stretch of units that have none. Its times are wall times.
 type cell struct {
-	From       wallTime `json:"from"`
-	Until      wallTime `json:"until"`
-	State      state    `json:"state"`
-	Partitions int      `json:"partitions"`
+	From  wallTime `json:"from"`
+	Until wallTime `json:"until"`
+	grade
+	Partitions int `json:"partitions"`
+	// Reason is stale or gap where the core misses data, and Lacks names the expected series that have none.
+	Reason reconcile.Reason `json:"reason,omitempty"`
+	Lacks  []string         `json:"lacks,omitempty"`
 
-	// worst is its worst partition, if it has any, and unseen counts those whose directories were not listed.
+	// worst is its worst partition, if it has any, and unlisted counts those whose directories were not listed.
 	worst    *problem
 	unlisted int
 }
 
-func (c cell) isUnlisted() bool { return c.State == registered && c.unlisted > 0 }
+func (c cell) appearance() appearance {
+	switch {
+	case c.State == gap && c.Partitions > 0:
+		return partial
+	case c.State == gap && c.Reason == reconcile.ReasonStale:
+		return silent
+	}
+	return appearanceOf(c.State, c.Class)
+}
+
+func (c cell) mark() mark { return c.appearance().mark(c.Class) }
+
+func (c cell) covers(t time.Time) bool { return !t.Before(c.From.Time) && t.Before(c.Until.Time) }
 
 func (c *cell) take(row reconcile.Row) {
 	c.Partitions++
 	if isUnlisted(row) {
 		c.unlisted++
 	}
-	if s := stateOf(row.State); s > c.State {
-		c.State, c.worst = s, new(problemOf(row))
+	if g := gradeOf(row); g.compare(c.grade) > 0 {
+		c.grade, c.worst = g, new(problemOf(row))
 	}
 }
 
 func (c *cell) merge(other cell) {
 	c.Partitions += other.Partitions
 	c.unlisted += other.unlisted
-	if other.State > c.State {
-		c.State, c.worst = other.State, other.worst
+	if other.compare(c.grade) > 0 {
+		c.grade, c.worst = other.grade, other.worst
+	}
+}
+
+// lack takes a gap of the core that overlaps the cell.
+func (c *cell) lack(g reconcile.Gap) {
+	if g.Series != "" {
+		c.Lacks = append(c.Lacks, g.Series)
+	}
+	lacking := grade{gap, g.Class}
+	if order := lacking.compare(c.grade); order > 0 || order == 0 && c.Reason == "" {
+		c.grade, c.Reason = lacking, g.Reason
 	}
 }
 

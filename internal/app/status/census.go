@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/explain"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 // problem is a partition that is not simply registered, or a directory that hides some.
 type problem struct {
-	State      state            `json:"state"`
+	grade
 	Partition  string           `json:"partition"`
 	Path       string           `json:"path"`
 	Reason     reconcile.Reason `json:"reason,omitempty"`
@@ -23,14 +24,11 @@ type problem struct {
 	Fixable bool `json:"fixable,omitempty"`
 }
 
-// repairedByFix are the reasons that a row's Fix clears. With any other, it only respells the name.
-var repairedByFix = []reconcile.Reason{reconcile.ReasonMoved, reconcile.ReasonTwin, reconcile.ReasonSharedLocation}
-
 func problemOf(row reconcile.Row) problem {
-	p := problem{State: stateOf(row.State), Partition: row.Partition, Path: row.Path, Reason: row.Reason, Detail: row.Detail}
-	p.Registered, p.Fixable = row.Registered, row.Fix != nil && slices.Contains(repairedByFix, row.Reason)
+	p := problem{grade: gradeOf(row), Partition: row.Partition, Path: row.Path, Reason: row.Reason, Detail: row.Detail}
+	p.Registered, p.Fixable = row.Registered, explain.Fixable(row, row.Reason)
 	if row.State == reconcile.StateRegistered && len(row.Findings) > 0 {
-		p.Detail = row.Findings[0].Detail
+		p.Reason, p.Detail = row.Findings[0].Reason, row.Findings[0].Detail
 	}
 	i := slices.IndexFunc(row.Findings, func(f reconcile.Finding) bool { return f.Reason == row.Reason })
 	if i >= 0 {
@@ -39,21 +37,21 @@ func problemOf(row reconcile.Row) problem {
 	return p
 }
 
-// isUnlisted reports a registered partition whose directory was not listed, so that it could be empty or moved.
+// isUnlisted reports a registered partition that was not both located and listed, so that it could be empty or moved.
 func isUnlisted(row reconcile.Row) bool {
-	return row.State == reconcile.StateRegistered && row.Contents == nil
+	return row.State == reconcile.StateRegistered && (row.Contents == nil || row.Location == "")
 }
 
 // partitions yields the worst row of each partition, and then the directories above that hide some.
-func partitions(table reconcile.Inspection) iter.Seq[reconcile.Row] {
+func partitions(rows iter.Seq[reconcile.Row]) iter.Seq[reconcile.Row] {
 	return func(yield func(reconcile.Row) bool) {
 		var worst reconcile.Row
-		for row := range table.Rows {
+		for row := range rows {
 			same := row.Partition != "" && row.Identity == worst.Identity
 			if !same && worst.State != "" && !yield(worst) {
 				return
 			}
-			if !same || stateOf(row.State) > stateOf(worst.State) {
+			if !same || gradeOf(row).compare(gradeOf(worst)) > 0 {
 				worst = row
 			}
 		}
@@ -66,7 +64,6 @@ func partitions(table reconcile.Inspection) iter.Seq[reconcile.Row] {
 // tally counts a partition, or a directory above some.
 func (p *picture) tally(row reconcile.Row) {
 	p.Counts[stateOf(row.State)]++
-	p.hasFix = p.hasFix || row.Fix != nil
 	if isUnlisted(row) {
 		p.Unlisted++
 	}
@@ -75,11 +72,7 @@ func (p *picture) tally(row reconcile.Row) {
 // collectProblems fills in the problems, and the findings that no problem covers.
 func (p *picture) collectProblems(troubled []reconcile.Row, findings []reconcile.Finding, schema *partition.Schema) {
 	slices.SortFunc(troubled, func(a, b reconcile.Row) int {
-		order := cmp.Or(int(stateOf(b.State)-stateOf(a.State)), b.Start.Compare(a.Start), len(a.Values)-len(b.Values))
-		if order != 0 || a.Values == nil {
-			return cmp.Or(order, strings.Compare(b.Path, a.Path))
-		}
-		return schema.Compare(b.Values, a.Values)
+		return cmp.Or(gradeOf(b).compare(gradeOf(a)), newestFirst(a, b, schema))
 	})
 	told := map[reconcile.Finding]bool{}
 	for _, row := range troubled {
@@ -89,4 +82,12 @@ func (p *picture) collectProblems(troubled []reconcile.Row, findings []reconcile
 		p.Problems = append(p.Problems, problemOf(row))
 	}
 	p.Findings = slices.DeleteFunc(append(p.Findings, findings...), func(f reconcile.Finding) bool { return told[f] })
+}
+
+func newestFirst(a, b reconcile.Row, schema *partition.Schema) int {
+	order := cmp.Or(b.Start.Compare(a.Start), len(a.Values)-len(b.Values))
+	if order != 0 || a.Values == nil {
+		return cmp.Or(order, strings.Compare(b.Path, a.Path))
+	}
+	return schema.Compare(b.Values, a.Values)
 }

@@ -49,7 +49,8 @@ func (p *picture) grid() (rows []gridRow) {
 			start = next
 		}
 		for ; start.Before(c.Until.Time); start = next {
-			whole := cell{From: wallTime{start}, Until: wallTime{length.Floor(c.Until.Time)}, State: c.State}
+			whole := c
+			whole.From, whole.Until = wallTime{start}, wallTime{length.Floor(c.Until.Time)}
 			if !start.Before(c.From.Time) && whole.units(length) > maxEmptyRows {
 				rows, next = append(rows, gridRow{start: start, folded: whole}), whole.Until.Time
 				continue

@@ -23,6 +23,11 @@ import (
 // ask runs status with these flags.
 func ask(t *testing.T, s *runnertest.Servers, args ...string) *status.Report {
 	t.Helper()
+	return askAt(t, s, now, args...)
+}
+
+func askAt(t *testing.T, s *runnertest.Servers, now time.Time, args ...string) *status.Report {
+	t.Helper()
 	flags := pflag.NewFlagSet("status", pflag.ContinueOnError)
 	loader := settings.Bind(flags, settings.ForStatus)
 	if err := flags.Parse(args); err != nil {
@@ -55,6 +60,15 @@ func asJSON(t *testing.T, report *status.Report) string {
 	return out.String()
 }
 
+func asHTML(t *testing.T, report *status.Report) string {
+	t.Helper()
+	var out strings.Builder
+	if err := report.HTML(&out); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
 // incidents has hour 01 emptied, hour 02 moved and hour 03 with no marker. All are registered.
 func incidents() *runnertest.Servers {
 	s := runnertest.New()
@@ -78,8 +92,8 @@ func TestWhatIsNotDrawnIsNotLookedIntoAndSaidSo(t *testing.T) {
 	table := create(s, "db.t", "dt date")
 	table.commit(days("2020-08-20", 9)...)
 	s.Storage.Remove(table.at("dt=2020-08-21/data"))
-	wantWords(t, ask(t, s, "-t", "db.t", "--days", "3"), "Not looked into: 6 registered partitions outside the drawing")
-	wantWords(t, ask(t, s, "-t", "db.*", "--days", "3"), "Not looked into: 6 registered partitions")
+	wantWords(t, ask(t, s, "-t", "db.t", "--days", "3"), "Not checked: 6 registered partitions outside the drawing")
+	wantWords(t, ask(t, s, "-t", "db.*", "--days", "3"), "Not checked: 6 registered partitions")
 	wantWords(t, ask(t, s, "-t", "db.t"), "In all: 1 empty, 8 registered.")
 }
 
@@ -155,7 +169,7 @@ func TestFixIsOfferedOnlyForWhatItMends(t *testing.T) {
 	if got := text(t, ask(t, s, "-t", "db.t"), terminal.Style{}); strings.Count(got, "reconcile fix --table") != 1 {
 		t.Errorf("want it for the spellings, and not for the empty partition:\n%s", got)
 	}
-	wantWords(t, ask(t, s, "-t", "db.t", "--partition", "shop=1"), "# shop=01 verdict registered, but note: Hive spells it shop=1")
+	wantWords(t, ask(t, s, "-t", "db.t", "--partition", "shop=1"), "# shop=01 verdict registered, but misspelt (note): Hive spells it shop=1")
 }
 
 func TestAHoldOnValuesOfNoTimeHidesNoGap(t *testing.T) {

@@ -1,18 +1,16 @@
 package status
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
-	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
 const (
 	minSummaryWidth = 24
 	maxNameWidth    = 44
+	verdictWidth    = len("problem ")
 )
 
 // writeOverview writes a line for each table. A name is never cut, since it is there to be copied.
@@ -28,17 +26,18 @@ func writeOverview(page *terminal.Page, pictures []*picture) {
 	}
 	for _, p := range pictures {
 		name := " " + terminal.Pad(terminal.Safe(p.label()), width) + "  "
-		summary := p.summary()
+		summary := terminal.Safe(p.summary())
 		if p.about.silence > 0 {
 			summary += "; ends " + calendar.Day.Format(p.about.latest)
 		}
-		summary = terminal.Truncate(summary, max(minSummaryWidth, page.Width()-1-terminal.Columns(name))) // the worst comes first
-		page.Line(0, page.Paint(p.appearance().colour, p.appearance().symbol)+name+summary)
+		summary = terminal.Truncate(summary, max(minSummaryWidth, page.Width()-verdictWidth-terminal.Columns(name))) // the worst comes first
+		page.Line(0, page.Paint(colours[p.Verdict], terminal.Pad(string(p.Verdict), verdictWidth))+name+summary)
 	}
 	page.Break()
 	if unlisted > 0 {
-		page.Paragraph(0, "Not looked into: "+terminal.Count(unlisted, "registered partition", "registered partitions")+"; doctor checks them all.")
+		page.Paragraph(0, "Not checked: "+terminal.Count(unlisted, "registered partition", "registered partitions")+", which could be empty or moved.")
 	}
+	page.Paragraph(0, filesUnread)
 	tables, troubled, worst := terminal.Count(len(pictures), "table", "tables"), countTroubled(pictures), pictures[0]
 	switch {
 	case troubled == 0:
@@ -47,40 +46,15 @@ func writeOverview(page *terminal.Page, pictures []*picture) {
 		page.Paragraph(0, fmt.Sprintf("%s, %s to look at.", tables, terminal.Number(troubled)))
 	default:
 		page.Paragraph(0, fmt.Sprintf("%s, %s to look at. To see the worst:", tables, terminal.Number(troubled)))
-		page.Text(2, terminal.Bold, worst.job.Command("status", worst.Table))
+		page.Text(2, terminal.Bold, worst.command("status"))
 	}
 }
 
 func countTroubled(pictures []*picture) (troubled int) {
 	for _, p := range pictures {
-		if p.needsAttention() {
+		if p.isTroubled() {
 			troubled++
 		}
 	}
 	return troubled
-}
-
-func (p *picture) summary() string {
-	switch {
-	case p.skipped:
-		return fmt.Sprintf("skipped (%s)", p.Refused)
-	case p.Status == reconcile.StatusRefused:
-		return fmt.Sprintf("refused (%s)", p.Refused)
-	case p.failed:
-		return "failed"
-	case p.nothingFits():
-		return "nothing fits the layout"
-	}
-	counts := maps.Clone(p.Counts)
-	if p.State > registered && !p.isOnlyFilling() {
-		delete(counts, registered)
-	}
-	summary, others := cmp.Or(formatCounts(counts), "no partitions"), len(p.Findings)
-	if p.isStale() {
-		summary, others = "stale, "+summary, others-1
-	}
-	if others > 0 {
-		summary += ", " + terminal.Count(others, "other finding", "other findings")
-	}
-	return summary
 }

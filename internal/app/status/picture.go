@@ -1,9 +1,12 @@
 package status
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/explain"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
@@ -21,6 +24,8 @@ type picture struct {
 	Status   reconcile.Status  `json:"status"`
 	Refused  reconcile.Refusal `json:"refused"`
 	Error    string            `json:"error"`
+	// Verdict is the core's. Nothing here makes a table better or worse than that.
+	Verdict reconcile.Class `json:"verdict"`
 	// State is the worst that Counts has.
 	State state `json:"state"`
 	// Counts are of the problems and registered partitions in scope, and of the gaps that are drawn.
@@ -43,12 +48,12 @@ type picture struct {
 
 	request         Request
 	job             settings.Job
+	command         explain.Command
+	topics          []explain.Topic
 	skipped, failed bool
 	// filtered says that filters other than Request.Partition may hide something.
 	filtered bool
-	// hasFix says that `fix` would change some partition.
-	hasFix bool
-	groups []group
+	groups   []group
 	// ungrouped counts the partitions of the groups that are left out.
 	ungrouped int
 	about     caveats
@@ -67,11 +72,20 @@ func draw(table reconcile.Inspection, request Request) *picture {
 	p.Owner, p.Latest = table.Definition.Owner, moment{table.LatestPartition}
 	schema, err := partition.SchemaOf(table.Definition.Keys)
 	if err != nil || table.Rows == nil {
+		p.Findings, p.topics = append(p.Findings, table.Findings...), explain.Topics(table.Findings, nil)
 		return p
 	}
 	line := newTimeline(p, table)
-	var troubled []reconcile.Row
-	for row := range partitions(table) {
+	var troubled, explained []reconcile.Row
+	rows := func(yield func(reconcile.Row) bool) {
+		table.Rows(func(row reconcile.Row) bool {
+			if explain.Needs(row) {
+				explained = append(explained, row)
+			}
+			return yield(row)
+		})
+	}
+	for row := range partitions(rows) {
 		p.tally(row)
 		line.take(row)
 		if row.State != reconcile.StateRegistered {
@@ -79,6 +93,8 @@ func draw(table reconcile.Inspection, request Request) *picture {
 		}
 	}
 	p.collectProblems(troubled, table.Findings, schema)
+	slices.SortStableFunc(explained, func(a, b reconcile.Row) int { return newestFirst(a, b, schema) })
+	p.topics = explain.Topics(table.Findings, explained)
 	p.Unit = line.unit()
 	if p.Unit == calendar.None {
 		p.about = caveats{}
@@ -101,6 +117,7 @@ func draw(table reconcile.Inspection, request Request) *picture {
 func (p *picture) conclude(job settings.Job, outcome runner.Outcome) {
 	p.Table, p.Location, p.job = outcome.Table, outcome.Location, job
 	p.Status, p.Refused, p.Error = outcome.Status, outcome.Refused, outcome.Error
+	p.Verdict, p.command = outcome.Verdict(), outcome.Command
 	p.skipped, p.failed = outcome.Skipped(), outcome.Err != nil
 	p.filtered = len(job.Options.Where) > 0 || job.Options.Since != "" || job.Options.Until != ""
 	if job.Name != settings.DefaultJob {
@@ -116,58 +133,46 @@ func (p *picture) label() string {
 	return p.Table + " (" + p.Job + ")"
 }
 
-func (p *picture) isStale() bool {
-	return slices.ContainsFunc(p.Findings, func(f reconcile.Finding) bool { return f.Reason == reconcile.ReasonStale })
+func (p *picture) isTroubled() bool { return p.Verdict == reconcile.ClassProblem }
+
+// isBroken reports a table whose run failed, or was refused though it should not have been.
+func (p *picture) isBroken() bool { return p.isTroubled() && (p.failed || p.Refused != "") }
+
+// problemCount is one for each finding or change, or else one for how the run ended.
+func (p *picture) problemCount() (count int) {
+	if !p.isTroubled() {
+		return 0
+	}
+	for _, topic := range p.topics {
+		if topic.Class == reconcile.ClassProblem {
+			count += len(topic.Findings)
+		}
+	}
+	return max(1, count)
 }
 
-// nothingFits reports a tree that has entries, none of which is a partition's directory.
-func (p *picture) nothingFits() bool {
-	return p.State == nothing && slices.ContainsFunc(p.Findings, func(f reconcile.Finding) bool {
-		return f.Reason == reconcile.ReasonStray || f.Reason == reconcile.ReasonBadValue
-	})
+// comparePictures puts the worst first, and the tables that a glob skipped last.
+func comparePictures(a, b *picture) int {
+	return cmp.Or(
+		b.Verdict.Compare(a.Verdict), trueFirst(a.isBroken(), b.isBroken()), trueFirst(!a.skipped, !b.skipped),
+		a.rank()-b.rank(), b.problemCount()-a.problemCount(),
+		strings.Compare(a.Table, b.Table), strings.Compare(a.Job, b.Job))
 }
 
-// hasOtherProblem reports what needs a person, though no partition's state shows it.
-func (p *picture) hasOtherProblem() bool {
-	return p.isStale() || p.nothingFits() ||
-		slices.ContainsFunc(p.Findings, func(f reconcile.Finding) bool { return f.Class == reconcile.ClassProblem })
-}
-
-// isOnlyFilling reports a live table whose one flaw is that its latest cell is still being written.
-func (p *picture) isOnlyFilling() bool {
-	first := slices.IndexFunc(p.Cells, func(c cell) bool { return c.State != registered && c.State != dropped })
-	return p.State == waiting && len(p.Problems) == p.Counts[waiting]+p.Counts[dropped] && first >= 0 && first == len(p.Cells)-1 &&
-		p.Cells[first].Partitions >= p.Counts[waiting] && p.about.silence == 0
-}
-
-// rank is higher for a worse table. One that failed or was refused is worst, and one that a glob skipped is best.
+// rank orders troubled tables by their first problem.
 func (p *picture) rank() int {
-	switch {
-	case p.skipped:
-		return -1
-	case p.failed:
-		return int(stateCount) + 1
-	case p.Status == reconcile.StatusRefused:
-		return int(stateCount)
-	case p.hasOtherProblem():
-		return int(max(p.State, gap))
-	case p.isOnlyFilling(), p.State == dropped:
-		return int(registered)
+	if !p.isTroubled() || len(p.topics) == 0 {
+		return 0
 	}
-	return int(p.State)
+	return p.topics[0].Rank()
 }
 
-func (p *picture) needsAttention() bool { return p.rank() > int(registered) }
-
-// appearance is how the table as a whole is shown.
-func (p *picture) appearance() appearance {
+func trueFirst(a, b bool) int {
 	switch {
-	case p.skipped:
-		return appearances[nothing]
-	case p.failed || p.Status == reconcile.StatusRefused:
-		return appearances[unreadable]
-	case p.hasOtherProblem() && p.State < gap:
-		return otherProblem
+	case a == b:
+		return 0
+	case a:
+		return -1
 	}
-	return appearances[p.State]
+	return 1
 }

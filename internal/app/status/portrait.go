@@ -41,7 +41,7 @@ func portray(table reconcile.Inspection) []portrait {
 		portraits = append(portraits, p)
 	}
 	slices.SortStableFunc(portraits, func(a, b portrait) int {
-		return cmp.Or(int(b.State-a.State), strings.Compare(a.Partition, b.Partition))
+		return cmp.Or(b.compare(a.grade), strings.Compare(a.Partition, b.Partition))
 	})
 	return portraits
 }
@@ -68,17 +68,18 @@ func (p portrait) facts() [][2]string {
 
 // verdict says in a line whether queries see the partition.
 func (p problem) verdict(listed bool) string {
+	title := mark{Word: cmp.Or(string(p.Reason), appearances[p.State].name), Class: p.Class}.Title()
 	switch {
 	case p.State == registered && p.Detail != "":
-		return "registered, but note: " + p.Detail
+		return "registered, but " + title + ": " + p.Detail
 	case p.State == registered && listed:
 		return "registered: queries see it"
 	case p.State == registered:
-		return "registered, but not looked into"
+		return "registered, but not checked"
 	case p.State == missing && p.Reason == "":
-		return "missing: no query sees it until a run registers it"
+		return title + ": no query sees it until a run registers it"
 	}
-	return appearances[p.State].name + ": " + p.Detail
+	return title + ": " + p.Detail
 }
 
 func (p *picture) formatAbsence() string {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -40,7 +41,12 @@ func (s sheet) write() {
 	}
 	s.writeRepairs()
 	s.Break()
-	s.writeParagraphs(s.conclusion())
+	s.Paragraph(0, s.conclusion())
+	if s.about.silence > 0 {
+		s.Paragraph(0, fmt.Sprintf("The latest %s is %s, which ended %s ago.",
+			s.Unit, s.Unit.Format(s.about.latest), duration.Words(s.about.silence)))
+	}
+	s.Paragraph(0, s.found())
 }
 
 func (s sheet) writeParagraphs(paragraphs []string) {
@@ -74,7 +80,7 @@ func (s sheet) writeHours() {
 		}
 		line := row.start.Format("01-02 ") + row.start.Weekday().String()[:2]
 		for _, c := range row.cells {
-			line += "  " + s.symbol(c.State)
+			line += "  " + s.symbol(c.mark())
 		}
 		s.Line(0, line)
 	}
@@ -92,7 +98,7 @@ func (s sheet) writeCalendar() {
 			if c.State == nothing {
 				line += strings.Repeat(" ", len("   29 #"))
 			} else {
-				line += "   " + s.Paint(terminal.Dim, c.From.Format("_2")) + " " + s.symbol(c.State)
+				line += "   " + s.Paint(terminal.Dim, c.From.Format("_2")) + " " + s.symbol(c.mark())
 			}
 		}
 		s.Line(0, line)
@@ -100,12 +106,10 @@ func (s sheet) writeCalendar() {
 }
 
 func (s sheet) writeFolded(row gridRow) {
-	s.Line(0, s.Paint(terminal.Dim, row.formatFolded()+": all ")+s.symbol(row.folded.State))
+	s.Line(0, s.Paint(terminal.Dim, row.formatFolded()+": all ")+s.symbol(row.folded.mark()))
 }
 
-func (s sheet) symbol(of state) string {
-	return s.Paint(appearances[of].colour, appearances[of].symbol)
-}
+func (s sheet) symbol(m mark) string { return s.Paint(m.colour(), m.Symbol) }
 
 func (s sheet) writeGroups() {
 	width := 0
@@ -114,7 +118,7 @@ func (s sheet) writeGroups() {
 	}
 	for _, g := range s.groups {
 		name := terminal.Pad(terminal.Truncate(terminal.Safe(g.name), width), width)
-		s.Labelled(0, appearances[g.worst].colour, appearances[g.worst].symbol+" "+name+"  ", formatCounts(g.counts))
+		s.Labelled(0, g.worst.mark().colour(), g.worst.mark().Symbol+" "+name+"  ", formatCounts(g.counts))
 	}
 	if s.ungrouped > 0 {
 		s.Text(2, terminal.Dim, "... "+s.formatUngrouped()+"; --where picks some")
@@ -123,21 +127,20 @@ func (s sheet) writeGroups() {
 
 func (s sheet) writeLegend() {
 	line, used := "", 0
-	for _, state := range s.legend() {
-		l := appearances[state]
+	for _, l := range s.legend() {
 		width := len(l.symbol + " " + l.name)
 		if used+width > s.Width() {
 			s.Line(0, line)
 			line, used = "", 0
 		}
-		line, used = line+s.symbol(state)+" "+l.name+"  ", used+width+2
+		line, used = line+l.symbol+" "+l.name+"  ", used+width+2
 	}
 	s.Line(0, line)
 }
 
 func (s sheet) writeSection(section section) {
 	s.Break()
-	s.Labelled(0, section.appearance.colour, section.appearance.symbol+" ", section.Headline)
+	s.Labelled(0, section.colour(), section.Symbol+" ", section.Title()+": "+section.Headline)
 	for _, e := range section.Entries {
 		s.Line(4, s.Paint("", e.Name)+"  "+s.Paint(terminal.Dim, e.Aside))
 		if e.Detail != "" {
@@ -166,7 +169,7 @@ func (s sheet) writePortraits() {
 	shown := s.Partitions[:min(len(s.Partitions), maxPortraits)]
 	for _, p := range shown {
 		s.Break()
-		s.Labelled(0, appearances[p.State].colour, appearances[p.State].symbol+" ", p.Partition)
+		s.Labelled(0, p.mark().colour(), p.mark().Symbol+" ", p.Partition)
 		for _, fact := range p.facts() {
 			label := terminal.Pad(fact[0], len("last write  "))
 			s.Labelled(2, terminal.Dim, label, fact[1])
@@ -175,9 +178,9 @@ func (s sheet) writePortraits() {
 	s.More(0, len(s.Partitions)-len(shown))
 	for _, section := range s.sections() {
 		// Portraits need only the commands. With no portrait, a hold or an unreadable directory above may explain why.
-		if len(shown) == 0 && section.appearance.name != appearances[gap].name {
+		if len(shown) == 0 && section.Word != appearances[gap].name {
 			s.writeSection(section)
-		} else if section.Command != "" {
+		} else if section.repairs {
 			s.Break()
 			s.Paragraph(0, section.Advice)
 			s.Text(2, terminal.Bold, section.Command)

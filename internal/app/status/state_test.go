@@ -15,12 +15,21 @@ func TestEveryStateOfTheCoreCanBeDrawn(t *testing.T) {
 	}
 }
 
-func TestStatesDifferWithoutColourAndHaveOneOnThePage(t *testing.T) {
-	symbols := map[string]bool{}
-	for _, l := range append(appearances[registered:], otherProblem, note) {
-		if symbols[l.symbol] || !strings.Contains(pageStyle, "."+l.name) {
-			t.Errorf("%s shares its symbol, or has no style", l.name)
+func TestStatesDifferWithoutColour(t *testing.T) {
+	inText, onPage := map[string]bool{}, map[string]bool{}
+	for _, l := range append(appearances[registered:], partial, silent, otherProblem, otherNote) {
+		drawn := l.mark(reconcile.ClassNote).badge(false).Symbol
+		if inText[l.symbol] || onPage[drawn] {
+			t.Errorf("%s shares its symbol", l.name)
 		}
-		symbols[l.symbol] = true
+		inText[l.symbol], onPage[drawn] = true, true
+	}
+}
+
+func TestEveryClassHasAColour(t *testing.T) {
+	for _, meaning := range reconcile.Meanings() {
+		if colours[meaning.Class] == "" || !strings.Contains(pageStyle, "."+string(meaning.Class)+" {") {
+			t.Errorf("%s has none", meaning.Class)
+		}
 	}
 }

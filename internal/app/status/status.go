@@ -40,6 +40,8 @@ type Report struct {
 
 	request  Request
 	pictures []*picture
+	// live is set for a daemon's page.
+	live *liveness
 }
 
 // Take inspects and pictures the tables of each job.
@@ -81,9 +83,7 @@ func (e askedByPartition) Error() string {
 func (e askedByPartition) Unwrap() error { return e.error }
 
 func newReport(request Request, pictures []*picture) *Report {
-	slices.SortFunc(pictures, func(a, b *picture) int {
-		return cmp.Or(b.rank()-a.rank(), b.Counts[b.State]-a.Counts[a.State], strings.Compare(a.Table, b.Table), strings.Compare(a.Job, b.Job))
-	})
+	slices.SortFunc(pictures, comparePictures)
 	r := &Report{request: request, pictures: pictures}
 	if request.ReportDir != "" {
 		r.JournalError = r.addRepairs()

@@ -19,8 +19,10 @@ type timeline struct {
 	// covers are the times of the held and unreadable directories above the partitions' own.
 	// The run does not say what is in them, so a unit with no partition there is no gap.
 	covers []cell
-	// hiding is the worst state of such directories that have no time, and so may hide any.
-	hiding state
+	// hiding is the worst of such directories that have no time, and so may hide any.
+	hiding grade
+	// gaps are the times at which the core misses data.
+	gaps []reconcile.Gap
 
 	// hours groups the partitions by the hour that they start in, since the unit is known only after the last.
 	hours map[int64]*cell
@@ -46,11 +48,13 @@ func (l *timeline) take(row reconcile.Row) {
 	case row.Partition == "" && row.Timeless:
 		// Nothing below it has a time, so it hides no cell.
 	case row.Partition == "" && row.Start.IsZero():
-		l.hiding = max(l.hiding, stateOf(row.State))
+		if gradeOf(row).compare(l.hiding) > 0 {
+			l.hiding = gradeOf(row)
+		}
 	case !isDrawable(row, l.request.Now):
 		l.about.untimed++
 	case row.Partition == "":
-		l.covers = append(l.covers, cell{From: wallTime{start}, Until: wallTime{end}, State: stateOf(row.State)})
+		l.covers = append(l.covers, cell{From: wallTime{start}, Until: wallTime{end}, grade: gradeOf(row)})
 	default:
 		l.timed++
 		period := calendar.Period{Start: row.Start, End: row.End}
@@ -99,6 +103,7 @@ func (l *timeline) layOut(keys []string) {
 	p.about.otherKeys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(table.TimeKeys, key) })
 	p.about.noGaps, p.about.latest = table.SkipsTimes, filled[len(filled)-1].From.Time
 	p.about.silence = l.silence(p.Unit.Next(p.about.latest))
+	l.gaps = slices.Concat(table.Gaps, l.sinceLatest())
 
 	from, until, days := l.span(slices.Concat(filled, l.covers))
 	p.about.earlierDays = max(0, len(days)-p.request.Days)
@@ -109,8 +114,13 @@ func (l *timeline) layOut(keys []string) {
 		if next.From.Before(from) {
 			continue
 		}
-		if l.coverAt(next.From.Time) == unreadable {
-			next.State = unreadable
+		if cover := l.coverAt(next.From.Time); cover.State == unreadable {
+			next.grade = cover
+		}
+		for _, g := range l.gaps {
+			if g.Series != "" && g.From.Before(next.Until.Time) && g.Until.After(next.From.Time) {
+				next.lack(g)
+			}
 		}
 		p.about.drawnUnlisted += next.unlisted
 		p.Cells = append(p.Cells, next)
@@ -118,10 +128,30 @@ func (l *timeline) layOut(keys []string) {
 	if present := l.series.Present(); present.Before(until) {
 		until = present
 	}
+	// A few days that were filled in long before the rest make no gaps of the time between.
+	if began := l.series.Began(); began.After(filled[0].From.Time) && began.After(from) {
+		from = began
+	}
+	for _, g := range l.gaps {
+		if g.Until.After(until) {
+			until = g.Until
+		}
+	}
 	for _, hole := range l.series.Gaps(p.Unit, from, until) {
 		l.addHole(hole)
 	}
 	slices.SortFunc(p.Cells, func(a, b cell) int { return a.From.Compare(b.From.Time) })
+}
+
+// sinceLatest is the time since the latest partition, if the whole table is stale.
+func (l *timeline) sinceLatest() (gaps []reconcile.Gap) {
+	for _, f := range l.table.Findings {
+		if f.Reason == reconcile.ReasonStale && f.Series == "" && !l.table.LatestPartition.IsZero() {
+			from := l.zone.Wall(l.table.LatestPartition)
+			gaps = append(gaps, reconcile.Gap{From: from, Until: l.series.Present(), Reason: f.Reason, Class: f.Class})
+		}
+	}
+	return gaps
 }
 
 // filledCells has one for each unit that has partitions.
@@ -142,7 +172,7 @@ func (l *timeline) filledCells() (cells []cell) {
 func (l *timeline) silence(end time.Time) time.Duration {
 	now := l.zone.Wall(l.request.Now)
 	overdue := now.After(l.zone.Latest(l.Unit.Next(end)))
-	hidden := l.hiding != nothing || slices.ContainsFunc(l.covers, func(cover cell) bool { return cover.Until.After(end) })
+	hidden := l.hiding.State != nothing || slices.ContainsFunc(l.covers, func(cover cell) bool { return cover.Until.After(end) })
 	if hidden || l.table.ByValue || !l.table.Until.IsZero() || !overdue {
 		return 0
 	}
@@ -173,6 +203,9 @@ func (l *timeline) addHole(stretch calendar.Stretch) {
 	for _, cover := range l.covers {
 		edges = append(edges, cover.From.Time, l.Unit.Floor(cover.Until.Time))
 	}
+	for _, g := range l.gaps {
+		edges = append(edges, l.Unit.Floor(g.From), l.Unit.Floor(g.Until))
+	}
 	edges = append(slices.DeleteFunc(edges, stretch.Until.Before), stretch.Until)
 	slices.SortFunc(edges, time.Time.Compare)
 	from := stretch.From
@@ -180,10 +213,9 @@ func (l *timeline) addHole(stretch calendar.Stretch) {
 		if !edge.After(from) {
 			continue
 		}
-		hole := cell{From: wallTime{from}, Until: wallTime{edge}, State: l.coverAt(from)}
+		hole := cell{From: wallTime{from}, Until: wallTime{edge}, grade: l.coverAt(from)}
 		if hole.State == nothing && !l.about.noGaps {
-			hole.State = gap
-			l.Counts[gap] += hole.units(l.Unit)
+			l.judgeGap(&hole)
 		}
 		if hole.State != nothing {
 			l.Cells = append(l.Cells, hole)
@@ -192,12 +224,26 @@ func (l *timeline) addHole(stretch calendar.Stretch) {
 	}
 }
 
+// judgeGap makes a note of a stretch with no partitions, unless the core expects data there.
+func (l *timeline) judgeGap(hole *cell) {
+	hole.grade = grade{gap, reconcile.ClassNote}
+	for _, g := range l.gaps {
+		if g.From.Before(hole.Until.Time) && g.Until.After(hole.From.Time) {
+			hole.lack(g)
+		}
+	}
+	// As in a run's count, the time since the latest partition is no gap.
+	if hole.Reason == "" || hole.From.Before(l.about.latest) {
+		l.Counts[gap] += hole.units(l.Unit)
+	}
+}
+
 // coverAt is the worst of the covers that may hide a partition of this time.
-func (l *timeline) coverAt(t time.Time) state {
+func (l *timeline) coverAt(t time.Time) grade {
 	worst := l.hiding
 	for _, cover := range l.covers {
-		if !t.Before(cover.From.Time) && t.Before(cover.Until.Time) {
-			worst = max(worst, cover.State)
+		if cover.covers(t) && cover.compare(worst) > 0 {
+			worst = cover.grade
 		}
 	}
 	return worst

@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
@@ -35,19 +36,21 @@ func (c cell) stretch(unit calendar.Unit) string {
 	return fmt.Sprintf("%s, hours %02d to %02d", firstDay, first.Hour(), last.Hour())
 }
 
-func formatCount(s state, count int) string {
-	name, plural := appearances[s].name, appearances[s].name
-	if s == gap || s == conflict {
-		plural += "s"
+// nouns are the words of states and reasons that have a plural.
+var nouns = []string{"gap", "conflict", "twin", "stray"}
+
+func formatCount(word string, count int) string {
+	if slices.Contains(nouns, word) {
+		return terminal.Count(count, word, word+"s")
 	}
-	return terminal.Count(count, name, plural)
+	return terminal.Count(count, word, word)
 }
 
 func formatCounts(counts map[state]int) string {
 	var parts []string
 	for _, s := range worstFirst() {
 		if counts[s] > 0 {
-			parts = append(parts, formatCount(s, counts[s]))
+			parts = append(parts, formatCount(appearances[s].name, counts[s]))
 		}
 	}
 	return strings.Join(parts, ", ")
