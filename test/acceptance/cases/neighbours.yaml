@@ -159,7 +159,7 @@
 - name: neighbour-that-points-at-the-new-directory
   tags: [drops]
   keys: [d string]
-  files: [d=1/f, d=2/f, d=3/f, d=4/f, d=5/f, d=6/f, d=7/f, d=8/f, d=9/f]
+  files: [d=1/f, d=2/_SUCCESS, d=3/f, d=4/f, d=5/f, d=6/f, d=7/f, d=8/f, d=9/f]
   registered: {d=1: "", d=2: d=8, d=3: "", d=4: "", d=5: "", d=6: "", d=7: ""}
   args: [--force]
   added: {d=9: ""}

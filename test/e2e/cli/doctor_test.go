@@ -122,7 +122,7 @@ func TestDoctorReadsCommitSettings(t *testing.T) {
 	}
 }
 
-func TestDoctorSeesWhatARunDoesNot(t *testing.T) {
+func TestDoctorAndARunSeeRowsThatCountTwiceOrNever(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		spoil       func(s scene, table testcluster.Table, first string)
@@ -144,8 +144,8 @@ func TestDoctorSeesWhatARunDoesNot(t *testing.T) {
 			s := newScene(t)
 			table := s.CreateTable(t, testcluster.Table{DB: s.db, Keys: []string{"dt string", "hour string"}})
 			c.spoil(s, table, s.hour(table, "2020-08-29", "02", time.Time{}))
-			if findings := decode(t, s.run(0, "--table DB.t --check --output json")).Tables[0].Findings; len(findings) > 0 {
-				t.Errorf("a run sees it too: %v", findings)
+			if findings := decode(t, s.run(4, "--table DB.t --check --output json")).Tables[0].Findings; len(findings) != 1 {
+				t.Errorf("a run finds %v", findings)
 			}
 			checks, text := s.diagnose(4, table)
 			if !slices.Equal(checks, []string{c.check}) {
