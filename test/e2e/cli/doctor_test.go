@@ -175,7 +175,7 @@ func TestDoctorTellsWhatARunFinds(t *testing.T) {
 	s.AddPartition(t, table, "", "gone")
 	s.Remove(t, table.Location+"/dt=gone")
 	checks, text := s.diagnose(4, table)
-	if !slices.Equal(checks, []string{"missing", "dangling"}) || strings.Contains(text, "\x1b") {
+	if !slices.Equal(checks, []string{"dangling", "missing"}) || strings.Contains(text, "\x1b") {
 		t.Errorf("problems %q in %q", checks, text)
 	}
 	wantText(t, unwrapped(s.run(4, "doctor --table DB.tt").Stdout), "no such table")
