@@ -86,9 +86,7 @@ func (b *Board) put(job settings.Job, outcome runner.Outcome) {
 	}
 	p.conclude(job, outcome)
 	b.shown[key] = p
-	if s := b.schedules[job.Name]; s != nil {
-		s.longest = max(s.longest, outcome.Ended.Sub(outcome.Started))
-	}
+	b.schedules[job.Name].took(outcome)
 }
 
 // Preview puts a table on the page that no run has reported yet.
@@ -99,6 +97,7 @@ func (b *Board) Preview(job settings.Job, table reconcile.Inspection, outcome ru
 	defer b.mu.Unlock()
 	if key := (subject{job.Name, outcome.Table}); b.shown[key] == nil && b.schedules[job.Name] != nil {
 		b.shown[key] = p
+		b.schedules[job.Name].took(outcome)
 	}
 }
 

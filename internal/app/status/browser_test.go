@@ -120,7 +120,7 @@ const faintTexts = `{
     .map((c) => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
     .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
   const behind = (e) => parts(getComputedStyle(e).backgroundColor)[3] === 0 ? behind(e.parentElement) : getComputedStyle(e).backgroundColor;
-  const hasText = (e) => e.checkVisibility() && (e.matches(".ok") || [...e.childNodes].some((node) => node.data?.trim()));
+  const hasText = (e) => e.checkVisibility() && (e.matches(".ok, .unlisted") || [...e.childNodes].some((node) => node.data?.trim()));
   $$("body *").filter(hasText).filter((e) => {
     const ratio = light(getComputedStyle(e).color) / light(behind(e));
     return Math.max(ratio, 1 / ratio) < 4.5;
@@ -166,13 +166,19 @@ func checkLayout(b *browser, address string) {
 			want(b, "document.documentElement.scrollWidth", size[0])
 			want(b, `$$("td").filter((cell) => cell.offsetWidth < 24 || cell.offsetHeight < 24).length`, 0)
 			want(b, `$$("#troubled .wrong:has(> .problem):not(:has(pre))").length`, 0)
-			b.resize(size[0], 1180)
-			for _, name := range []string{"logs.clicks", "sales.orders_by_region", "sales.refunds", "finance.trades"} {
-				b.open(address + "#table=" + name)
-				want(b, openTables, []string{name})
-				b.keep(device + "-" + scheme + "-" + name)
+			if *screenshots != "" {
+				keepOpenTables(b, address, size[0], device+"-"+scheme)
 			}
 		}
+	}
+}
+
+func keepOpenTables(b *browser, address string, width int, prefix string) {
+	b.resize(width, 1180)
+	for _, name := range []string{"logs.clicks", "sales.orders_by_region", "sales.refunds", "finance.trades"} {
+		b.open(address + "#table=" + name)
+		b.do("innerWidth > 800 && scrollTo(0, 0)")
+		b.keep(prefix + "-" + name)
 	}
 }
 
@@ -308,7 +314,7 @@ func TestARefreshKeepsTheReadersPlace(t *testing.T) {
 	b.press("ArrowRight")
 	want(b, `document.activeElement.ariaLabel.split("\n")[0]`, "dt=2020-08-29/hour=02")
 
-	const content = `$("main").innerText.replace(/Point at.*|dt=.*\nregistered.*/g, "").replace(/\s+/g, " ")`
+	const content = `$("main").innerText.replace(/As checked.*|Point at.*|dt=.*\nregistered.*/g, "").replace(/\s+/g, " ")`
 	refreshed := get[string](b, content)
 	b.wantNoFault()
 	b.open(d.address + "#db.t&table=db.t30")

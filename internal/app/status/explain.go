@@ -23,7 +23,8 @@ type section struct {
 	repairs         bool
 }
 
-// entry is one line of a section. Of several in a row with the same Detail, only the last has it.
+// entry is one line of a section, and has no Name if it is about the table.
+// Of several in a row with the same Detail, only the last has it.
 type entry struct{ Name, Aside, Detail string }
 
 // sections are worst first.
@@ -50,7 +51,7 @@ func (s *section) setEntries(findings []reconcile.Finding) {
 	for i, f := range shown {
 		e := entry{Name: cmp.Or(f.Series, f.Partition, f.Path)}
 		if e.Name == "." {
-			e.Name = "the table"
+			e.Name = ""
 		}
 		var asides []string
 		if f.Partition != "" && f.Path != "" && f.Path != "." && f.Path != f.Partition {

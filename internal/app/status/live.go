@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 )
@@ -42,6 +43,13 @@ func (b *Board) expect(job string, tables int) {
 	defer b.mu.Unlock()
 	if s := b.schedules[job]; s != nil {
 		s.tables = tables
+	}
+}
+
+// took notes how long a table had to wait for its outcome. A board that status draws has no schedules.
+func (s *schedule) took(outcome runner.Outcome) {
+	if s != nil {
+		s.longest = max(s.longest, outcome.Ended.Sub(outcome.Started))
 	}
 }
 

@@ -186,23 +186,19 @@ function update(node, fresh, tables) {
 }
 
 function updateChildren(node, fresh, tables) {
-  const spare = Map.groupBy(node.childNodes, kindOf);
+  const spare = new Map();
+  for (const child of node.childNodes) spare.set(kindOf(child), [...(spare.get(kindOf(child)) ?? []), child]);
   const wanted = [...fresh.childNodes].map((child) => {
     const kept = tables.get(child.id) ?? spare.get(kindOf(child))?.shift();
-    if (kept) update(kept, child, tables);
-    // A new section takes over the tables that move into it.
-    else if (child.nodeName === "SECTION") return adoptSection(child, tables);
-    return kept ?? child;
+    if (!kept && child.nodeName !== "SECTION") return child;
+    // A new section starts empty, and takes over the tables that move into it.
+    const target = kept ?? document.importNode(child, false);
+    update(target, child, tables);
+    return target;
   });
   const staying = new Set(wanted);
   for (const child of [...node.childNodes]) if (!staying.has(child)) child.remove();
   wanted.forEach((child, i) => node.childNodes[i] === child || node.insertBefore(child, node.childNodes[i] ?? null));
-}
-
-function adoptSection(fresh, tables) {
-  const section = document.importNode(fresh, false);
-  updateChildren(section, fresh, tables);
-  return section;
 }
 
 // keepingPlace restores what a table loses when it moves in the list.

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -142,7 +143,7 @@ func (s sheet) writeSection(section section) {
 	s.Break()
 	s.Labelled(0, section.colour(), section.Symbol+" ", section.Title()+": "+section.Headline)
 	for _, e := range section.Entries {
-		s.Line(4, s.Paint("", e.Name)+"  "+s.Paint(terminal.Dim, e.Aside))
+		s.Line(4, s.Paint("", cmp.Or(e.Name, "the table"))+"  "+s.Paint(terminal.Dim, e.Aside))
 		if e.Detail != "" {
 			s.Paragraph(6, e.Detail)
 		}
