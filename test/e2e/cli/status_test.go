@@ -42,12 +42,13 @@ func TestStatusAndDoctorLookIntoRegisteredPartitions(t *testing.T) {
 	s.WriteFile(t, table.Location+"/dt=2020-08-29/hour=02/_SUCCESS", nil, written)
 
 	wantText(t, s.run(0, "status --table DB.t --grace 0").Stdout, "\n08-29 Sa  #  o  >\n", "reconcile fix --table DB.t ")
-	wantText(t, s.run(0, "status --table DB.* --stale-after 2h").Stdout, "> DB.t  stale, 1 moved, 1 empty")
+	wantText(t, s.run(0, "status --table DB.* --stale-after 2h").Stdout, "problem  DB.t  1 moved, stale, 1 empty")
+	wantText(t, s.run(4, "status --table DB.t --check").Stdout, "Found 2 problems.")
 	wantText(t, unwrapped(s.run(0, "status --table DB.t --partition dt=2020-08-29/hour=00").Stdout),
 		"verdict registered: queries see it location hdfs://", "files 1 bytes 2", "marker 2020-08-29 05:00:00 UTC")
 	wantText(t, s.run(64, "status --table DB.t --partition 2020-08-29").Stderr, "--partition: ")
 	wantText(t, s.run(64, "status --table DB.t --partition day=1").Stderr, `--partition "day=1"`)
-	wantText(t, s.run(0, "status --table DB.t --output html").Stdout, "<!DOCTYPE html>", `<td class="moved"`)
+	wantText(t, s.run(0, "status --table DB.t --output html").Stdout, "<!DOCTYPE html>", "hour=02\nmoved (problem): ")
 
 	file := s.file("jobs.yaml", "jobs:\n- name: pay\n  table: "+s.db+".t\n  require-marker: true\n")
 	wantText(t, s.run(0, "status --config "+file).Stdout, "DB.t (pay)")
