@@ -18,13 +18,14 @@
 # The daemon opens no port unless you ask for /metrics, /status, /healthz and /readyz:
 # listen: 127.0.0.1:9469
 
-# Where drops are remembered. The systemd units and the container choose this one already:
+# Where drops and told problems are remembered. The systemd units and the container choose this one already:
 # state-dir: /var/lib/reconcile
 
 # Keep the report of each run that changed something, for `reconcile undo`:
 # report-dir: /var/lib/reconcile/reports
 
-# Give the report to a program or a URL. A file that holds a URL is a secret.
+# Tell a program or a URL of changes, and of problems as they start and end.
+# A file that holds a URL is a secret.
 # on-change: /usr/local/bin/refresh-impala
 # on-failure: https://chat.example.com/hooks/reconcile
 
@@ -46,8 +47,7 @@ jobs:
     since: 3d
     table-timeout: 10m
 
-  # Finds backfills, and covers tables whose partitions have no time. `since`
-  # passes over those that a glob matches, and fails one that is named outright.
+  # Finds backfills, and problems in older partitions.
   - name: nightly
     schedule: '32 2 * * *'
     # So many missing partitions suggest a wrong location, or old ones that were

@@ -24,7 +24,7 @@ const (
 
 // These skip a table that only a glob matched.
 const (
-	// RefusedNoPartitionTime says that --since or --until cannot apply to it.
+	// RefusedNoPartitionTime says that --until cannot apply to it.
 	RefusedNoPartitionTime reconcile.Refusal = "no_partition_time"
 	// RefusedTableDropped says that it was dropped between the listing and the end of its run.
 	RefusedTableDropped reconcile.Refusal = "table_dropped"
