@@ -68,6 +68,5 @@ func (d *daemon) tell(j *job, outcomes []runner.Outcome, selection *runner.Selec
 	told := d.current.Load().memory.Told(current, *j.addresses.Load())
 	run := record.Run{Job: current, Told: told, Outcomes: outcomes, Selection: selection}
 	d.keeper.Tell(run)
-	claim := run.ForLog()
-	claim.Close(logProblems(d.log().With("job", current.Name), claim.News()))
+	logProblems(d.log(), run)
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/record"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/state"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -15,17 +16,18 @@ import (
 // maxLoggedProblems bounds the lines of a table in which everything is wrong.
 const maxLoggedProblems = 10
 
-// logProblems returns the news that the log has taken, which is none if its level hides warnings.
-func logProblems(log *slog.Logger, news []state.News) []state.News {
+// logProblems leaves them owed to a log whose level hides warnings.
+func logProblems(log *slog.Logger, run record.Run) {
 	if !log.Enabled(context.Background(), slog.LevelWarn) {
-		return nil
+		return
 	}
-	for _, n := range news {
-		log := log.With("table", n.Table)
+	claim := run.ForLog()
+	for _, n := range claim.News() {
+		log := log.With("job", run.Job.Name, "table", n.Table)
 		logSome(log.With("class", reconcile.ClassProblem), slog.LevelWarn, "finding", slices.Concat(n.Started, n.Repeated))
 		logSome(log, slog.LevelInfo, "problem ended", n.Ended)
 	}
-	return news
+	claim.Close(claim.News())
 }
 
 func logSome(log *slog.Logger, level slog.Level, message string, problems []state.Problem) {
