@@ -60,6 +60,9 @@ func TestEngines(t *testing.T) {
 	t.Run("moved table", l.movedTable)
 	t.Run("drop by Trino", l.dropByTrino)
 	t.Run("dead stream", l.deadStream)
+	t.Run("problems are heard", l.problemsAreHeard)
+	t.Run("losses under flags", l.lossesUnderFlags)
+	t.Run("healthy warehouse", l.healthyWarehouse)
 	t.Run("daemon beside a writer", l.daemonBesideAWriter)
 }
 
