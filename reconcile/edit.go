@@ -5,7 +5,8 @@ type Edit struct {
 	// A zero From registers To, with its Descriptor if it has one, once its directory is there and ready.
 	From Change `json:"from"`
 	// A zero To unregisters the partition. With the same name, it points the partition at To.Location.
-	// With another, that name is registered with all that From has, and only then is From unregistered.
+	// That must then hold at least To.Bytes.
+	// With another name, that one is registered with all that From has, and only then is From unregistered.
 	To Change `json:"to,omitzero"`
 	// Keep leaves From registered beside another name, or under its hold.
 	Keep bool `json:"keep,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/domain/hive"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/seen"
 )
 
@@ -49,6 +50,10 @@ type facts struct {
 	picture *picture
 	// elsewhere has, by name, the location of each that is not at its directory in the tree.
 	elsewhere map[string]*directory
+	// copies has, for a directory whose partition is registered outside the root, a listing that was compared with that location.
+	copies map[*directory]*directory
+	// oldRoot is Options.From in its canonical form.
+	oldRoot string
 	// openFilesUnknown is why the storage cannot show unfinished files, if it cannot.
 	openFilesUnknown error
 
@@ -130,6 +135,8 @@ type registration struct {
 	traits   StorageTraits
 	// around is read only for a location that is gone, and whose partition may be changed for that.
 	around *surroundings
+	// size is what the partition's statistics say. It too is read only for a location that is gone.
+	size hive.Size
 }
 
 func (at registration) gone() bool { return notFound(at.err) }

@@ -31,7 +31,8 @@ type contents struct {
 	signs
 	shape
 	// sample are the files whose ends may be read.
-	sample fileSample
+	sample    fileSample
+	inventory inventory
 	// queryUntil is when no Trino query that wrote here can still be committing.
 	queryUntil time.Time
 

@@ -71,6 +71,9 @@ type details struct {
 
 	inside contents
 	around surroundings
+	// comparison is set for a copy. keepsInventory is set for it and for its source.
+	comparison     *comparison
+	keepsInventory bool
 }
 
 func (d *directory) registered() bool { return d.registeredAs() != "" }
@@ -110,6 +113,7 @@ func (d *directory) prefix(layout *partition.Layout, into *partition.Prefix) par
 func (d *directory) copy() *directory {
 	again, details := *d, *d.details
 	details.inside, details.around = contents{}, surroundings{}
+	details.comparison, details.keepsInventory = nil, false
 	again.details = &details
 	return &again
 }

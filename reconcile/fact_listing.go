@@ -91,7 +91,14 @@ func (c *contents) add(entry Entry, at position, r *rules, now time.Time) bool {
 	if entry.ErasureCoded {
 		c.erasureCodedFiles++
 	}
-	if isMarker || kind == writers.Upload || entry.Size == 0 {
+	if isMarker || kind == writers.Upload {
+		return true
+	}
+	// An empty file has no rows, but may stand for a bucket.
+	if entry.Size > 0 || r.buckets > 0 {
+		c.addToInventory(entry, at)
+	}
+	if entry.Size == 0 {
 		return true
 	}
 	c.sample.add(entry, at)

@@ -142,7 +142,19 @@ func (m match) unpairedNames() (names []string) {
 
 // registeredAs returns the registered spellings of a partition in scope.
 func (m match) registeredAs(identity string) []registered {
-	var one match
+	return slices.Collect(m.only(identity).allRegistered)
+}
+
+// directoriesOf returns those that the tree has for a registered partition in scope.
+func (m match) directoriesOf(identity string) []*directory {
+	one := m.only(identity)
+	if len(one.unpaired) > 0 {
+		return one.unpaired[0].directories
+	}
+	return one.paired
+}
+
+func (m match) only(identity string) (one match) {
 	if i, found := slices.BinarySearchFunc(m.paired, identity, func(d *directory, identity string) int {
 		return strings.Compare(d.identity(), identity)
 	}); found {
@@ -153,7 +165,7 @@ func (m match) registeredAs(identity string) []registered {
 	}); found {
 		one.unpaired = m.unpaired[i : i+1]
 	}
-	return slices.Collect(one.allRegistered)
+	return one
 }
 
 func (m match) namesOf(identity string) []string { return registeredNames(m.registeredAs(identity)) }

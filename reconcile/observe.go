@@ -101,6 +101,8 @@ func (r *reader) observe(ctx context.Context) (*facts, *plan, error) {
 			seesLater, err = true, r.listLater(ctx, f)
 		case len(drops) > 0 && f.objections == nil:
 			f.objections, err = r.askCatalog(ctx, drops, nil)
+		case len(want.copies) > 0:
+			err = r.compareInTree(ctx, want.copies, f)
 		case len(want.exists) > 0:
 			err = r.find(ctx, want.exists, f.found)
 		default:
@@ -183,7 +185,7 @@ func (r *reader) probeFormat(ctx context.Context) error {
 
 // gather fetches the facts that every plan needs.
 func (r *reader) gather(ctx context.Context) (*facts, error) {
-	f := &facts{lookups: newLookups(r.table), elsewhere: map[string]*directory{}}
+	f := &facts{lookups: newLookups(r.table), elsewhere: map[string]*directory{}, copies: map[*directory]*directory{}}
 	f.formats = map[string]Descriptor{}
 	if _, able := r.storage.(FileReader); able {
 		f.checked = map[*directory]*fileCheck{}

@@ -85,6 +85,9 @@ func (r *reader) listContents(ctx context.Context, directories []*directory, ski
 	limits := r.sampleLimits(directories)
 	for i, d := range directories {
 		d.inside = contents{lastWrite: d.modifiedAt(), sample: fileSample{top: d.path, limit: limits[i]}}
+		if d.keepsInventory {
+			d.inside.inventory = inventory{}
+		}
 		if inFuture(d.modifiedAt(), r.now()) {
 			d.inside.future = "the directory"
 		}

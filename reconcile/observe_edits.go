@@ -71,7 +71,8 @@ func (r *reader) askCatalog(ctx context.Context, steps []*step, directories map[
 	return objections, nil
 }
 
-// vetOwners keeps an ordered step from giving a directory a second partition. Only then are all partitions located.
+// vetOwners keeps a move or a restore from giving a directory a second partition, which a filter may hide.
+// Only then are all partitions located.
 func (r *reader) vetOwners(ctx context.Context, p *plan) error {
 	if !slices.ContainsFunc(p.steps, (*step).claimsDirectory) {
 		return nil

@@ -53,6 +53,9 @@ func (r *reader) locateUnpaired(ctx context.Context, f *facts) error {
 
 // readRegistered fetches what a run otherwise saves the cost of: for --expect, for a Depth, and for a table that was moved.
 func (r *reader) readRegistered(ctx context.Context, f *facts) error {
+	if r.rules.movesTable() {
+		return r.locateForMove(ctx, f)
+	}
 	expects, lists := r.options.Expect != "", r.depth.Contents || r.depth.Files
 	f.thorough, f.verifies = expects || r.depth.Locations || lists, expects || lists
 	f.checksRegistered = r.checksRegistered()
@@ -65,18 +68,27 @@ func (r *reader) readRegistered(ctx context.Context, f *facts) error {
 	if !f.thorough && !seemsMoved {
 		return nil
 	}
-	f.audited = r.rules.latestRegistered(f.match, r.depth.Days)
-	if f.traits.DearLookups && !expects {
-		f.unaudited = max(0, len(f.audited)-deepLookups)
-		f.audited = lastOf(f.audited, deepLookups)
+	r.chooseAudited(f)
+	away, err := r.findRegistered(ctx, f, f.audited)
+	if err != nil || !f.thorough {
+		return err
+	}
+	inTree := filtered(away, func(p registered) bool { return len(f.match.directoriesOf(r.rules.identityOf(p.name))) > 0 })
+	if err := r.readStatistics(ctx, registeredNames(inTree), f.registrations); err != nil {
+		return err
 	}
 	if f.verifies {
 		return r.listRegistered(ctx, f, f.audited)
 	}
-	if _, err := r.findRegistered(ctx, f, f.audited); err != nil || !f.thorough {
-		return err
-	}
 	return r.listInTree(ctx, f, f.audited, false)
+}
+
+func (r *reader) chooseAudited(f *facts) {
+	f.audited = r.rules.latestRegistered(f.match, r.depth.Days)
+	if f.traits.DearLookups && r.options.Expect == "" {
+		f.unaudited = max(0, len(f.audited)-deepLookups)
+		f.audited = lastOf(f.audited, deepLookups)
+	}
 }
 
 // findRegistered locates the partitions, and returns those that are not at a directory of their own in the tree.

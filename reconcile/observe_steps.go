@@ -108,6 +108,9 @@ func (r *reader) lookAtStorage(ctx context.Context, e *examination) error {
 	if err := r.readSurroundings(ctx, stepNames(bereft), e.registrations); err != nil {
 		return err
 	}
+	if err := r.readStatistics(ctx, stepNames(ofKind(bereft, stepRelocate)), e.registrations); err != nil {
+		return err
+	}
 	var wanted []string
 	for _, s := range e.allowed {
 		wanted = append(wanted, r.rules.pathsToFind(s)...)
@@ -140,7 +143,7 @@ func (r *reader) checkRootForDrops(ctx context.Context, drops []*step) error {
 
 // listAgain reads each step's directory into a copy: its ancestors, its own time, and then its contents.
 func (r *reader) listAgain(ctx context.Context, steps []*step, l *look) error {
-	var directories, surrounded []*directory
+	var directories, copies, surrounded []*directory
 	var locations []string
 	for _, s := range steps {
 		d := s.directory.copy()
@@ -149,7 +152,13 @@ func (r *reader) listAgain(ctx context.Context, steps []*step, l *look) error {
 			d.inside.unreadable, d.inside.err = d.path, err
 			continue
 		}
-		directories = append(directories, d)
+		if from := l.registrations[s.from.name]; s.compares && from.err == nil {
+			d.comparison = r.rules.newComparison(s.from.name, from)
+			copies = append(copies, d)
+			surrounded, locations = append(surrounded, d.comparison.source), append(locations, from.canonical)
+		} else {
+			directories = append(directories, d)
+		}
 		// No hold or writer stops a person's move or rename.
 		if !s.ordered || s.kind == stepAdd {
 			surrounded, locations = append(surrounded, d), append(locations, s.to.canonical)
@@ -167,6 +176,9 @@ func (r *reader) listAgain(ctx context.Context, steps []*step, l *look) error {
 		d.setModified(latest(d.modifiedAt(), times[locations[i]]))
 	}
 	l.listedAt = r.now()
+	if err := r.compare(ctx, copies); err != nil {
+		return err
+	}
 	return r.readContents(ctx, directories, nil)
 }
 

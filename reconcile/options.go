@@ -41,6 +41,8 @@ type Options struct {
 	Values []string
 	// Root is walked instead of the table's location.
 	Root string
+	// From makes Fix point the partitions under that old root at their copies in the tree, and do nothing else.
+	From string
 	// LiteralNames registers a value as its directory spells it, and not as Hive does.
 	LiteralNames bool
 

@@ -56,6 +56,10 @@ type step struct {
 	twin bool
 	// mayFlicker says that from is on storage where a directory looks gone for a moment in mid-overwrite.
 	mayFlicker bool
+	// compares says that the location which a move leaves still exists, so that the directory must be a whole copy of it.
+	compares bool
+	// leastBytes is what the directory of an ordered move must hold.
+	leastBytes int64
 	// takesBack is the add that a drop reverses.
 	takesBack *step
 }
@@ -80,11 +84,15 @@ func (s *step) finding(reason Reason, detail string) Finding {
 	return Finding{Reason: reason, Path: s.path, Partition: s.name(), Detail: detail}
 }
 
-// edit is the step as a report lists it. d is its directory, which only an add needs.
+// edit is the step as a report lists it. d is its directory, which only an add and a move to a copy need.
 func (s *step) edit(d *directory) Edit {
 	e := Edit{From: s.from.change(), To: s.to.change(), Keep: s.keep, Merged: s.merges}
 	if s.kind == stepAdd {
 		e.To = s.arrival(d)
+	}
+	if s.compares {
+		source := &d.comparison.source.inside
+		e.From.Files, e.From.Bytes = source.files, source.bytes
 	}
 	return e
 }

@@ -43,6 +43,9 @@ const (
 	ReasonWrongFormat Reason = "wrong_format"
 	// ReasonFilesUnread says that some files were judged by their names alone.
 	ReasonFilesUnread Reason = "files_unread"
+	// ReasonCopied is a copy of a partition that is still registered at its source, and ReasonBadCopy one that it may not move to.
+	ReasonCopied  Reason = "copied"
+	ReasonBadCopy Reason = "bad_copy"
 	// These come only from an audit of the registered partitions.
 	ReasonMisspelt       Reason = "misspelt"
 	ReasonTwin           Reason = "twin"
@@ -84,6 +87,9 @@ var meanings = []Meaning{
 	{ReasonMoved, ClassProblem, StateMoved, true,
 		words{"Left %s partition whose files have moved", "Left %s partitions whose files have moved"},
 		words{"%s partition points where its files no longer are", "%s partitions point where their files no longer are"}},
+	{ReasonBadCopy, ClassProblem, "", false,
+		words{"Left %s partition whose copy is missing or differs", "Left %s partitions whose copies are missing or differ"},
+		words{"%s partition has no whole copy", "%s partitions have no whole copy"}},
 	{ReasonTwin, ClassProblem, StateConflict, true,
 		words{"Found %s partition in two spellings", "Found %s partitions in two spellings"},
 		words{"%s partition is registered in more than one spelling", "%s partitions are registered in more than one spelling"}},
@@ -135,6 +141,9 @@ var meanings = []Meaning{
 	{ReasonMisspelt, ClassNote, "", false,
 		words{"Found %s name that filters can miss", "Found %s names that filters can miss"},
 		words{"%s partition has a name that filters can miss", "%s partitions have names that filters can miss"}},
+	{ReasonCopied, ClassNote, "", false,
+		words{"Found a copy of %s partition that has not moved yet", "Found copies of %s partitions that have not moved yet"},
+		words{"%s partition has a copy that it has not moved to", "%s partitions have copies that they have not moved to"}},
 	{ReasonNested, ClassNote, "", false,
 		words{"Found data in the subdirectories of %s partition", "Found data in the subdirectories of %s partitions"},
 		words{"%s partition has data in subdirectories", "%s partitions have data in subdirectories"}},

@@ -159,11 +159,7 @@ func (p *planner) judgeDisplaced(d *directory, thorough bool) {
 	case at.err != nil:
 		p.note(unreadableFinding(p.rules.pathOfPartition(name, at), name, at.err))
 	case thorough && (d.inside.hasData || d.inside.err != nil):
-		finding := conflictFinding(d.path, name, registeredElsewhere(at.location))
-		if p.isSuperseded(d, at) {
-			finding.Class = ClassNote
-		}
-		p.note(finding)
+		p.noteElsewhere(d, at)
 	}
 }
 

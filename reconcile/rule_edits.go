@@ -20,7 +20,7 @@ func (r *rules) stepsOf(edits []Edit, resolve func(Change) place) (steps []*step
 	}
 	for _, e := range edits {
 		s := &step{kind: e.kind(), from: resolve(e.From), to: resolve(e.To), ordered: true, descriptor: e.To.Descriptor}
-		s.path = cmp.Or(s.from.location, s.to.location)
+		s.path, s.leastBytes = cmp.Or(s.from.location, s.to.location), e.To.Bytes
 		if s.kind == stepRename {
 			s.keep, s.to.location, s.to.canonical = e.Keep, s.from.location, s.from.canonical
 		}
@@ -113,9 +113,9 @@ func (p *plan) keepReplaced() {
 	p.steps = filtered(p.steps, func(s *step) bool { return !kept[s] })
 }
 
-// claimsDirectory reports whether a person's order points a partition at a directory that exists.
+// claimsDirectory reports whether the step points a partition at a directory that exists, and is no add of a run.
 func (s *step) claimsDirectory() bool {
-	return s.ordered && (s.kind == stepAdd || s.kind == stepRelocate) && !s.directory.inside.gone
+	return (s.ordered && s.kind == stepAdd || s.kind == stepRelocate) && !s.directory.inside.gone
 }
 
 // judgeOwners returns a judge that lets no step point a partition at the rows of another, or restore two spellings of one.

@@ -37,17 +37,16 @@ func (p *planner) judgeMoved(name string, d *directory) {
 	case at.around == nil:
 		p.wanted.surroundings = append(p.wanted.surroundings, name)
 	default:
-		move := &step{
-			kind: stepRelocate, from: at.place(name), to: place{name, d.location, p.rules.canonical(d.path)},
-			path: d.path, directory: d, mayFlicker: at.traits.NoEmptyDirectories,
-		}
+		move := p.rules.moveTo(d.path, name, at)
+		move.directory = d
 		v := p.rules.judgeMove(move, at, d, p.now)
 		if v.fate == pending {
 			p.plan.fixes[name] = move
 			break
 		}
 		p.obstacles[name] = v
-		p.note(v.findings...)
+		// The finding below says all there is to say of a short copy.
+		p.note(filtered(v.findings, func(f Finding) bool { return f.Reason != ReasonBadCopy })...)
 		finding.Detail = fmt.Sprintf("queries look for it in %s, which is gone, and it cannot be pointed here yet: %s",
 			at.location, v.findings[0].Detail)
 	}
@@ -87,6 +86,7 @@ func leftToAPerson(findings []Finding, fixes []*step) []Finding {
 		fixed[s.from.name], fixed[s.to.name] = true, true
 	}
 	return filtered(findings, func(f Finding) bool {
-		return !fixed[f.Partition] && f.Reason != ReasonDropped && (f.classified().Class == ClassProblem || f.Reason == ReasonUnchecked)
+		matters := f.classified().Class == ClassProblem || f.Reason == ReasonUnchecked || f.Reason == ReasonCopied
+		return !fixed[f.Partition] && f.Reason != ReasonDropped && matters
 	})
 }

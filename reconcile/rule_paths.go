@@ -37,10 +37,14 @@ func (r *rules) canonical(path string) string { return joinPath(r.canonicalRoot,
 
 // relative returns the path below the root of a canonical location, if it lies there.
 func (r *rules) relative(canonical string) (string, bool) {
-	if canonical == r.canonicalRoot {
+	return pathBelow(canonical, r.canonicalRoot)
+}
+
+func pathBelow(canonical, root string) (string, bool) {
+	if canonical == root {
 		return rootPath, true
 	}
-	return strings.CutPrefix(canonical, strings.TrimSuffix(r.canonicalRoot, "/")+"/")
+	return strings.CutPrefix(canonical, strings.TrimSuffix(root, "/")+"/")
 }
 
 // pathOf is how a finding names a canonical location.

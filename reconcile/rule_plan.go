@@ -17,6 +17,8 @@ type wanted struct {
 	// neighbours and formats are by name.
 	neighbours, formats []string
 	files               []*directory
+	// copies are to be compared with their partitions' locations.
+	copies []*directory
 }
 
 // ofNeighbours reports whether a fact about the neighbours or the files is yet to come.
@@ -69,7 +71,20 @@ func decide(r *rules, f *facts) (*plan, wanted) {
 	}
 	p.note(r.propertyFindings()...)
 	p.note(r.unseenWriterFindings(f.openFilesUnknown)...)
-	p.note(f.tree.findings...)
+	if r.movesTable() {
+		p.proposeMoves()
+	} else {
+		p.judgeTable()
+	}
+	if r.goal == fixing {
+		p.plan.steps = p.proposeFixes()
+	}
+	p.declineRestOfReviewed()
+	return p.plan, p.wanted
+}
+
+func (p *planner) judgeTable() {
+	p.note(p.tree.findings...)
 	p.noteExpired()
 	drops := p.judgeUnpaired()
 	p.plan.steps = append(p.judgeMarkers(p.judgeCandidates()), drops...)
@@ -77,11 +92,6 @@ func decide(r *rules, f *facts) (*plan, wanted) {
 	p.noteUnreadFiles()
 	p.judgeLapses()
 	p.classify()
-	if r.goal == fixing {
-		p.plan.steps = p.proposeFixes()
-	}
-	p.declineRestOfReviewed()
-	return p.plan, p.wanted
 }
 
 func (p *planner) note(findings ...Finding) { p.plan.findings = append(p.plan.findings, findings...) }
@@ -204,7 +214,7 @@ func (p *planner) registeredHere(d *directory) bool {
 	case p.standsAt(d):
 		return true
 	case at.location != "" && !at.gone():
-		p.note(conflictFinding(d.path, d.name, registeredElsewhere(at.location)))
+		p.noteElsewhere(d, at)
 	}
 	return false
 }

@@ -75,14 +75,18 @@ func (r *rules) judgeAddAgain(s *step, d *directory, now time.Time) verdict {
 	return leave(d.finding(ReasonWriting, "a writer is at work: its files changed during the run; --force registers it now"))
 }
 
-// judgeMove lets the rules point a partition only away from a location that is gone for good.
+// judgeMove lets the rules point a partition away from a location that is gone for good, or at a whole copy of it.
 // A person may point it anywhere that can be read, as when a fix is taken back.
 func (r *rules) judgeMove(s *step, from registration, d *directory, now time.Time) verdict {
 	switch {
 	case s.ordered && d.inside.err != nil:
 		return leave(unreadableFinding(d.inside.unreadable, s.name(), d.inside.err))
 	case s.ordered:
-		return verdict{}
+		return judgeWayBack(s, d)
+	case d.comparison != nil:
+		return r.judgeCopy(s, d, now)
+	case s.compares && from.gone():
+		return sourceWent(s)
 	case from.err == nil:
 		return s.leave(ReasonNotAllowed, "its location "+from.location+" is there again")
 	case !from.gone():
@@ -94,7 +98,10 @@ func (r *rules) judgeMove(s *step, from registration, d *directory, now time.Tim
 	if why := from.around.overwrite(now); why != "" && !r.options.Force {
 		return s.leave(ReasonWriting, why+"; --force points it here now")
 	}
-	return r.judgeTarget(s, d, now)
+	if v := r.judgeTarget(s, d, now); v.fate != pending {
+		return v
+	}
+	return r.judgeSize(s, from, d)
 }
 
 // judgeRenamedDirectory takes the directory that both names point at. copies says that the new name is not registered yet.

@@ -27,7 +27,7 @@ func TestAnyScheduleFindsAHarmedPartitionWithinADayAndGoesOnTellingIt(t *testing
 		},
 		"problem conflict " + shop(701): func(w remembering) {
 			w.drop(shop(701))
-			w.files.Write(root+"_old/f", 1, w.now)
+			w.files.Write(root+"_old/other", 1, w.now)
 			w.tables.Register(tableName, shop(701), root+"_old")
 		},
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/location"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
 )
 
@@ -29,11 +30,12 @@ func (o Options) Validate() error {
 		partition.CheckLayout(o.Layout, o.Values),
 		o.checkTimes(),
 		o.checkAmounts(),
+		o.checkFrom(),
 	}
 	for _, condition := range o.Where {
 		checks = append(checks, partition.CheckCondition(condition))
 	}
-	if o.Root != "" && !strings.HasPrefix(o.Root, "/") && !strings.Contains(o.Root, ":/") {
+	if o.Root != "" && !isFullLocation(o.Root) {
 		checks = append(checks, fmt.Errorf("--root %q is not a full location: write hdfs://nameservice/path, /path or file:/path", o.Root))
 	}
 	if o.Complete && o.Expect == "" {
@@ -47,6 +49,21 @@ func (o Options) Validate() error {
 	}
 	if err := cmp.Or(checks...); err != nil {
 		return optionsError{err}
+	}
+	return nil
+}
+
+func isFullLocation(text string) bool {
+	return strings.HasPrefix(text, "/") || strings.Contains(text, ":/")
+}
+
+// checkFrom quotes nothing, since the text may hold a secret.
+func (o Options) checkFrom() error {
+	switch {
+	case location.HidePasswords(o.From) != o.From:
+		return errors.New("--from has a password in it: leave that out, and give keys in the site files or the environment")
+	case o.From != "" && !isFullLocation(o.From):
+		return errors.New("--from is not a full location: write hdfs://nameservice/path, s3a://bucket/path or /path")
 	}
 	return nil
 }

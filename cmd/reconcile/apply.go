@@ -17,7 +17,7 @@ func newApplyCommand(a *app) *cobra.Command {
 		Short: "Make the changes of a reviewed plan, and no others",
 		Long: "Make those changes of a plan that still hold under the settings that made it.\n" +
 			"PLAN is the JSON of a dry run, a run or fix, or - for stdin. If it was made with\n" +
-			"--force, --drop-dangling, --root or a shorter --grace, give apply the same.",
+			"--force, --drop-dangling, --root, --from or a shorter --grace, give apply the same.",
 		Example: `  reconcile --table db.t --dry-run --output json > plan.json
   reconcile apply plan.json --dry-run        see what still holds
   reconcile apply plan.json`,

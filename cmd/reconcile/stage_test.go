@@ -152,7 +152,7 @@ func (s *stage) try(line string) printed {
 	args := append(strings.Fields(line), "--output", "json", "--conf-dir", s.t.TempDir(), "--state-dir", s.stateDir)
 	result := executeOn(s.ctx, func(settings.Connection) (connect.Servers, error) { return servers, nil }, args)
 	var document struct{ Tables []printed }
-	silent := result.Stdout == "" && slices.Contains(args, "--quiet")
+	silent := result.Stdout == "" && (slices.Contains(args, "--quiet") || result.Exit == 64)
 	if err := json.Unmarshal([]byte(result.Stdout), &document); err != nil && !silent {
 		s.t.Fatalf("reconcile %s: %v: %s", line, err, result)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
 	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
+	"github.com/hivereconcile/hive-reconcile/internal/domain/shell"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
 
@@ -83,6 +84,9 @@ func optionsOf(planned report.Table, own reconcile.Options) (reconcile.Options, 
 			"the plan was made with %s, which only you can allow: if you agree, give apply the same", strings.Join(flags, " "))
 	}
 	options.DryRun, options.BatchSize, options.Root, options.MaxFix = own.DryRun, own.BatchSize, own.Root, own.MaxFix
+	if options.From != "" {
+		options.From = own.From
+	}
 	options.DropDangling = options.DropDangling && own.DropDangling
 	options.MaxDrop = new(min(valueOr(options.MaxDrop, reconcile.DefaultMaxDrop), valueOr(own.MaxDrop, reconcile.DefaultMaxDrop)))
 	if own.MaxAdd != nil {
@@ -91,10 +95,13 @@ func optionsOf(planned report.Table, own reconcile.Options) (reconcile.Options, 
 	return options, nil
 }
 
-// bolder names the plan's settings that would drop, or ignore a writer whom no reviewer could have seen.
+// bolder names the plan's settings that would drop, leave a location that exists, or ignore a writer whom no reviewer could have seen.
 func bolder(planned reconcile.Result, plan, own reconcile.Options) (flags []string) {
 	if plan.DropDangling && !own.DropDangling && len(planned.Dropped) > 0 {
 		flags = append(flags, "--drop-dangling")
+	}
+	if plan.From != "" && own.From == "" && len(planned.Edited) > 0 {
+		flags = append(flags, "--from "+shell.Quote(plan.From))
 	}
 	if own.Force {
 		return flags

@@ -69,6 +69,8 @@ func (f Fix) close(page *terminal.Page, outcomes, news []runner.Outcome) {
 	case failed == len(outcomes):
 	case len(news) > 0:
 		page.Paragraph(0, "Fixed nothing.")
+	case f.Config.Jobs[0].Options.From != "":
+		page.Paragraph(0, "Nothing to move: no partition in scope is registered under "+f.Config.Jobs[0].Options.From+".")
 	default:
 		page.Paragraph(0, "Nothing to fix: no partition is moved, registered twice or misspelled.")
 	}

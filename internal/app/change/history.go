@@ -15,11 +15,16 @@ type history struct {
 	twins map[string]reconcile.Edit
 	// dropped has, by name, each partition that was there before the first report and was dropped, as it was then.
 	dropped map[string]reconcile.Change
-	markers []string
+	// sourceBytes has, by name and location, what a partition had there when it was moved to a copy.
+	sourceBytes map[reconcile.Change]int64
+	markers     []string
 }
 
 func newHistory() *history {
-	return &history{back: map[string]reconcile.Edit{}, twins: map[string]reconcile.Edit{}, dropped: map[string]reconcile.Change{}}
+	return &history{
+		back: map[string]reconcile.Edit{}, twins: map[string]reconcile.Edit{}, dropped: map[string]reconcile.Change{},
+		sourceBytes: map[reconcile.Change]int64{},
+	}
 }
 
 // take adds the changes of the next report.
@@ -56,6 +61,9 @@ func (h *history) takeDrop(dropped reconcile.Change) {
 // takeEdit joins a fix to the change before it, so that a partition that was added and then moved is just unregistered.
 func (h *history) takeEdit(edit reconcile.Edit) {
 	from, to := place(edit.From), place(edit.To)
+	if edit.From.Bytes > 0 {
+		h.sourceBytes[from] = edit.From.Bytes
+	}
 	switch before := h.before(from); {
 	case edit.Keep:
 		// The fix was cut short, and left both names.
@@ -84,6 +92,7 @@ func (h *history) edits() (edits []reconcile.Edit) {
 			edit.From = renamed
 		}
 		if edit.From != edit.To {
+			edit.To.Bytes = h.sourceBytes[edit.To]
 			placing = append(placing, edit)
 		}
 	}

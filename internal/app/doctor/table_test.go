@@ -49,7 +49,7 @@ func (s scene) commit(name string) {
 }
 
 func (s scene) registerElsewhere(name string) {
-	s.Storage.Write(memory.FileSystem+"/other/data", 1, written)
+	s.Storage.Write(memory.FileSystem+"/other/rows", 1, written)
 	s.Register("db.t", name, memory.FileSystem+"/other")
 }
 

@@ -210,6 +210,8 @@ var definitions = []Definition{
 	{"days", Status, "N", "14", "how many of the latest days with data to draw", shared,
 		scalar(between(1, 36500), func(t *target) *int { return &t.Days })},
 
+	{"from", Fix, "OLD_ROOT", "", "point the partitions under this root at their copies in the table's tree, if those are whole", perJob,
+		text(func(t *target) *string { return &t.Options.From })},
 	{"max-fix", Fix, "N", strconv.Itoa(reconcile.DefaultMaxFix), "refuse a table that needs more fixes than this", perJob,
 		scalar(count, func(t *target) **int { return &t.Options.MaxFix })},
 

@@ -77,6 +77,10 @@ func Bind(flags *pflag.FlagSet, use Use) *Loader {
 			flag.Usage = "the table, in any letter case"
 		case d.Name == "partition" && use.OneTable:
 			flag.Usage = "partition or prefix to hold, such as dt=2020-08-29, or a directory's path below the root"
+		case d.Group == Filters && use.FiltersByFlag:
+			flag.Usage += "; a flag only"
+		case d.Name == "from" && use.ReadsReports:
+			flag.Usage = "allow a plan of fix that moves partitions from this root"
 		case d.Name == "report-dir" && use.ReadOnly:
 			flag.Usage = "show the recent repairs that were recorded here"
 		}

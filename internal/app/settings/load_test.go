@@ -82,7 +82,7 @@ func TestEverySettingIsAFlagAVariableAndAKey(t *testing.T) {
 	samples := map[string]string{
 		"": "true", "N": "7", "DURATION": "7m", "TIME": "2024-01-02", "DB.TABLE": "a.b", "I/N": "1/2", "ZONE": "Asia/Shanghai",
 		"output": "json", "log-format": "json", "log-level": "debug", "expect": "dt=1", "where": "dt>1", "layout": "{a}/{b}", "value": "dt={a}",
-		"root": "/x", "TARGET": "https://chat.invalid/x", "time-format": "yyyyMMdd", "schedule": "@daily", "listen": ":1", "password-file": password,
+		"root": "/x", "from": "/x", "TARGET": "https://chat.invalid/x", "time-format": "yyyyMMdd", "schedule": "@daily", "listen": ":1", "password-file": password,
 	}
 	for _, d := range definitions {
 		if d.Name == "config" || d.Name == "job" {

@@ -9,7 +9,7 @@ import (
 )
 
 // RuleSettings are the settings that decided a plan, by the name of their flag.
-// They hold no server, hook, path or secret, so a report can carry them.
+// They hold no secret, and nothing that apply would connect to, so a report can carry them.
 type RuleSettings map[string]RuleSetting
 
 // RuleSetting is a setting as it was typed.
@@ -21,9 +21,9 @@ type RuleSetting struct {
 
 var levelNames = []string{fromFile: "file", fromVariable: "variable", fromFlag: "flag"}
 
-// isRule leaves out --root, which can name a server.
+// isRule leaves out --root, which can name a server. A plan's --from only tells apply to ask for its own.
 func (d Definition) isRule() bool {
-	if d.Name == "expect" || d.Name == "complete" {
+	if d.Name == "expect" || d.Name == "complete" || d.Name == "from" {
 		return true
 	}
 	return d.Name != "root" && slices.Contains([]Group{Filters, Layout, Readiness, Markers, Limits}, d.Group)

@@ -17,6 +17,8 @@ type Use struct {
 	ReadOnly bool
 	// ReadsReports says that reports name the command's jobs and tables. Only the flag --table narrows those.
 	ReadsReports bool
+	// FiltersByFlag says that only flags narrow the command, and not the window that a job keeps for its runs.
+	FiltersByFlag bool
 }
 
 var jobGroups = []Group{Tables, Mode, Filters, Layout, Readiness, Markers, Limits, Connections, Load, Records, Monitoring}
@@ -39,8 +41,8 @@ var (
 		Also:   []string{"output", "retention", "state-dir"}, Except: []string{"batch-size"}, ReadOnly: true,
 	}
 	ForFix = Use{
-		Groups: []Group{Tables, Layout, Readiness, Connections, Load, Records, Monitoring, Fix},
-		Also:   []string{"dry-run", "output"}, Except: []string{"metrics-file"}, SQL: true, NeedsTable: true,
+		Groups: []Group{Tables, Filters, Layout, Readiness, Connections, Load, Records, Monitoring, Fix},
+		Also:   []string{"dry-run", "output"}, Except: []string{"metrics-file"}, SQL: true, NeedsTable: true, FiltersByFlag: true,
 	}
 	ForHold = Use{
 		Groups: []Group{Partition, Layout, Connections, Load, Records, Monitoring},
@@ -72,7 +74,7 @@ func (u Use) reads(d Definition) bool {
 	case "table":
 		return u.takes(d) && !u.ReadsReports
 	}
-	return u.takes(d)
+	return u.takes(d) && (d.Group != Filters || !u.FiltersByFlag)
 }
 
 // Outputs are the values that --output takes.

@@ -40,6 +40,46 @@ func Miscounts(parameters map[string]string, files int, bytes int64) bool {
 	return strings.Contains(parameters[accurate], "true") && !counts(parameters, files, bytes)
 }
 
+// Size is what a partition's statistics say of its files. A number that they lack is 0.
+type Size struct{ Files, Bytes int64 }
+
+// SizeOf reads a partition's parameters.
+func SizeOf(parameters map[string]string) Size {
+	number := func(name string) int64 {
+		n, err := strconv.ParseInt(parameters[name], 10, 64)
+		if err != nil {
+			return 0
+		}
+		return max(n, 0)
+	}
+	if parameters[totalSize] == "0" {
+		return Size{} // whatever was counted had no rows
+	}
+	return Size{number(numFiles), number(totalSize)}
+}
+
+// Exceeds reports whether so many files and bytes look like only a part of those that were counted.
+// The bytes decide: Hive counts empty files too, and Spark's MSCK directories, which a copy need not have.
+// More files than were counted show that the statistics are out of date.
+func (s Size) Exceeds(files int, bytes int64) bool {
+	if s.Bytes == 0 {
+		return int64(files) < s.Files
+	}
+	return bytes < s.Bytes && (s.Files == 0 || int64(files) <= s.Files)
+}
+
+// String gives the numbers as the parameters have them.
+func (s Size) String() string {
+	var known []string
+	if s.Files > 0 {
+		known = append(known, numFiles+"="+strconv.FormatInt(s.Files, 10))
+	}
+	if s.Bytes > 0 {
+		known = append(known, totalSize+"="+strconv.FormatInt(s.Bytes, 10))
+	}
+	return strings.Join(known, " and ")
+}
+
 func counts(parameters map[string]string, files int, bytes int64) bool {
 	return parameters[numFiles] == strconv.Itoa(files) && parameters[totalSize] == strconv.FormatInt(bytes, 10)
 }

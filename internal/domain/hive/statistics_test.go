@@ -29,3 +29,29 @@ func TestStatisticsStayOnlyForTheFilesThatWereCounted(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAPartOfWhatWasCountedIsShort(t *testing.T) {
+	// Each is held against 2 files of 10 bytes.
+	for name, c := range map[string]struct {
+		numFiles, totalSize string
+		short               bool
+	}{
+		"the same":                   {"2", "10", false},
+		"a file is missing":          {"3", "15", true},
+		"a file is cut off":          {"2", "11", true},
+		"empty files were counted":   {"4", "10", false},
+		"files came since":           {"1", "5", false},
+		"it was written again since": {"1", "50", false},
+		"only empty files":           {"4", "0", false},
+		"files alone":                {"3", "", true},
+		"bytes alone":                {"", "11", true},
+		"none":                       {"", "", false},
+		"Hive's word for none":       {"-1", "-1", false},
+		"not numbers":                {"many", "99999999999999999999", false},
+	} {
+		size := SizeOf(map[string]string{"numFiles": c.numFiles, "totalSize": c.totalSize})
+		if got := size.Exceeds(2, 10); got != c.short {
+			t.Errorf("%s: short is %v", name, got)
+		}
+	}
+}

@@ -42,6 +42,7 @@ func TestWithHive(t *testing.T) {
 	t.Run("engine", func(t *testing.T) {
 		spark := w.SQL(t, testcluster.SQLOptions{Distribution: testcluster.Spark3, Tuning: w.s3a})
 		t.Run("Spark reads what Spark wrote", func(t *testing.T) { w.writtenBySpark(t, spark) })
+		t.Run("a table moves from HDFS to S3", func(t *testing.T) { w.movesToS3(t, spark) })
 		t.Run("one table on HDFS and S3", func(t *testing.T) { w.onBoth(t, spark) })
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/hivereconcile/hive-reconcile/test/testcluster"
 )
 
@@ -15,6 +17,7 @@ func TestFixOnTheOldestMetastore(t *testing.T) {
 	fixAndUndo(t, c, false)
 	t.Run("statistics", func(t *testing.T) { keepsOnlyTrueStatistics(t, c) })
 	t.Run("restore", func(t *testing.T) { restoresADrop(t, c) })
+	t.Run("copies", func(t *testing.T) { movesToWholeCopies(t, c) })
 	t.Run("two metastores", func(t *testing.T) { changesOnlyTheJobsMetastore(t, testcluster.Shared(t), c) })
 }
 
@@ -60,6 +63,18 @@ func TestFixBySQL(t *testing.T) {
 		s.fix(0)
 		if rows := server.Query(t, fmt.Sprintf("SELECT count(*) FROM %s", s.table)); rows[0][0] != "6" {
 			t.Errorf("Hive counts %q of 6 rows", rows)
+		}
+	})
+	t.Run("a move to a copy", func(t *testing.T) {
+		s := newEmptyScene(t, c)
+		s.addCopied("1", "a", "sub/b")
+		source := s.Snapshot(t, s.old)
+		report := s.save(s.fix(0, bySQL, "--from", s.old, "--output", "json"))
+		s.wantAt(s.table.Location, "h=1")
+		s.run(0, "undo", bySQL, report)
+		s.wantAt(s.old, "h=1")
+		if diff := cmp.Diff(source, s.Snapshot(t, s.old)); diff != "" {
+			t.Errorf("the source's files (-want +got):\n%s", diff)
 		}
 	})
 	for _, kind := range kinds {
