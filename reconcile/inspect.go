@@ -78,7 +78,7 @@ type Row struct {
 	Detail string
 	// Findings are all that concern the row, worst first.
 	Findings []Finding
-	// Contents is nil where nothing was listed.
+	// Contents is nil where nothing was listed, and for a registered partition that was not checked.
 	Contents *Contents
 	// Fix is set, at a Depth with Locations, where the rules know the one safe way to repair the row.
 	Fix *Edit

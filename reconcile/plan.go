@@ -16,6 +16,8 @@ type plan struct {
 	// sharers has, by the name that a twin or shared_location finding gives, the others that it is about.
 	sharers map[string][]string
 	gaps    []Gap
+	// untold are the partitions of the slice that have a wait or a note, which a run does not tell.
+	untold map[string]bool
 }
 
 type stepKind string
@@ -118,7 +120,8 @@ func nextBatch(steps []*step, size int) []*step {
 
 // without is the plan with only the steps that are not refused.
 func (p *plan) without(isRefused func(*step) bool) *plan {
-	rest := &plan{findings: slices.Clone(p.findings), fixes: p.fixes, dropped: p.dropped, sharers: p.sharers, gaps: p.gaps}
+	rest := *p
+	rest.steps, rest.declined, rest.findings = nil, nil, slices.Clone(p.findings)
 	for _, s := range p.steps {
 		switch {
 		case !isRefused(s):
@@ -127,5 +130,5 @@ func (p *plan) without(isRefused func(*step) bool) *plan {
 			rest.findings = append(rest.findings, s.finding(ReasonDangling, danglingDetail+"its drop was refused"))
 		}
 	}
-	return rest
+	return &rest
 }

@@ -64,7 +64,8 @@ type planner struct {
 // decide makes the plan that the facts allow, and says which further facts could change it.
 func decide(r *rules, f *facts) (*plan, wanted) {
 	p := &planner{
-		facts: f, rules: r, plan: &plan{fixes: map[string]*step{}, dropped: map[*directory]bool{}, sharers: map[string][]string{}},
+		facts: f, rules: r,
+		plan:   &plan{fixes: map[string]*step{}, dropped: map[*directory]bool{}, sharers: map[string][]string{}, untold: map[string]bool{}},
 		owners: newOwners(f.registrations, f.widest().unpairedNames()), obstacles: map[string]verdict{}, valueShapes: map[int]valueShape{},
 	}
 	p.note(r.propertyFindings()...)

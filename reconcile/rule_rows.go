@@ -21,12 +21,22 @@ type rows struct {
 	// dropped and fixes are by name.
 	dropped map[string]bool
 	fixes   map[string]*step
+	// checked are the registered partitions whose contents were judged, and all that was found told.
+	checked map[string]bool
 }
 
 func (r report) newRows(findings []Finding) *rows {
 	s := &rows{
 		facts: r.facts, rules: r.rules, applied: r.applied, fixes: r.plan.fixes, findings: map[string][]Finding{},
-		added: map[*directory]bool{}, marked: map[*directory]bool{}, dropped: map[string]bool{},
+		added: map[*directory]bool{}, marked: map[*directory]bool{}, dropped: map[string]bool{}, checked: map[string]bool{},
+	}
+	for _, p := range r.facts.slice {
+		s.checked[p.name] = !r.plan.untold[p.name]
+	}
+	if r.facts.verifies {
+		for _, p := range r.facts.audited {
+			s.checked[p.name] = true
+		}
 	}
 	for _, finding := range worstFirst(findings) {
 		key := cmp.Or(finding.Partition, finding.Path)
@@ -146,7 +156,8 @@ func (s *rows) judge(row Row, d *directory) Row {
 	if row.Registered {
 		d = cmp.Or(s.elsewhere[row.Partition], d)
 	}
-	if d != nil && d.listed() && !d.inside.gone && d.inside.err == nil {
+	// A listing that only sought a marker says nothing of a partition's health.
+	if d != nil && d.listed() && (!row.Registered || s.checked[row.Partition]) && !d.inside.gone && d.inside.err == nil {
 		c := d.inside
 		row.Contents = &Contents{
 			Files: c.files, Bytes: c.bytes,

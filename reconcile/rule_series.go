@@ -97,9 +97,9 @@ func newestDataIn(d *directory) time.Time {
 
 // isOnHold reports a hold on the series' latest partition, or above it.
 func (p *planner) isOnHold(lapse calendar.Lapse) bool {
-	last := p.history.last[lapse.Series]
-	if last == nil {
-		return false
+	last, atRoot := p.history.last[lapse.Series], p.tree.held.byPath[rootPath]
+	if last == nil || atRoot {
+		return atRoot
 	}
 	d, name := last[0].directory, last[0].name
 	above := name != "" && p.tree.held.over(p.rules.valuesOf(name), p.rules.schema) != ""

@@ -110,12 +110,14 @@ func (p *planner) judgeSlice(marks map[*directory]bool) {
 		found := slices.Clone(p.plan.findings[told:])
 		p.plan.findings = p.plan.findings[:told]
 		for _, f := range found {
-			// One that may not be read is no reason to fail the repair of the others.
-			if f.Reason == ReasonUnreadable && !p.isSuspect(one.name) {
-				f.Reason = ReasonUnchecked
+			switch {
+			case f.Reason == ReasonUnreadable && !p.isSuspect(one.name):
+				f.Reason = ReasonUnchecked // that is no reason to fail the repair of the others
 				p.note(f)
-			} else if f.classified().Class == ClassProblem {
+			case f.classified().Class == ClassProblem:
 				p.note(f)
+			default:
+				p.plan.untold[one.name] = true
 			}
 		}
 	}
