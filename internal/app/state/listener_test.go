@@ -54,8 +54,8 @@ func TestAProblemKeepsItsIdentity(t *testing.T) {
 
 func TestARunThatLookedEarlierChangesNothing(t *testing.T) {
 	path, first := t.TempDir(), time.Now().Add(-time.Hour)
-	tell := func(minute time.Duration, paths ...string) []string {
-		return deliver(listenerIn(path, "hook"), sighted(first.Add(minute*time.Minute), "dangling", paths...))
+	tell := func(minute int, paths ...string) []string {
+		return deliver(listenerIn(path, "hook"), sighted(first.Add(time.Duration(minute)*time.Minute), "dangling", paths...))
 	}
 	want(t, "the start", tell(2, "a"), "+a")
 	want(t, "a slow run from before it", tell(1))

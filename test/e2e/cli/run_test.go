@@ -193,6 +193,6 @@ func TestAPlanThatMaxDropRefusesListsItsDrops(t *testing.T) {
 	s.run(0, "-t DB.t")
 	s.Remove(t, table.Location+"/dt=1")
 	s.Remove(t, table.Location+"/dt=2")
-	wantText(t, s.run(5, "-t DB.t --drop-dangling --max-drop 1 --grace 0").Stdout, "too_many_drops", "(dangling)\n    dt=1\n    dt=2\n")
+	wantText(t, s.run(5, "-t DB.t --drop-dangling --max-drop 1 --grace 0").Stdout, "too_many_drops", "(dangling): problem\n    dt=1\n    dt=2\n")
 	s.wantPartitions(table, "dt=1 dt=2 dt=3")
 }
