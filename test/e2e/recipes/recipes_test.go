@@ -22,8 +22,8 @@ var (
 	commandLine  = regexp.MustCompile(`(?m)^\$ (.*)$`)
 	property     = regexp.MustCompile(`'(reconcile\.[^']+)'='([^']*)'`)
 	tableFlag    = regexp.MustCompile(`--table (\w+)\.(\w+)`)
-	// age depends on the time of day.
-	age = regexp.MustCompile(`(\d+ ?[a-z]+ ?)+ ago`)
+	// timeOfDay matches an age or a deadline, which depend on when the test runs.
+	timeOfDay = regexp.MustCompile(`\((\d+[dhm])+, over|a problem from \S+ \S+`)
 )
 
 func TestEachRecipeGivesTheOutputThatThePageShows(t *testing.T) {
@@ -61,7 +61,7 @@ func TestEachRecipeGivesTheOutputThatThePageShows(t *testing.T) {
 
 // words ignores where lines break, which depends on the length of the test's own names.
 func words(text string) string {
-	return age.ReplaceAllString(strings.Join(strings.Fields(text), " "), "some time ago")
+	return timeOfDay.ReplaceAllString(strings.Join(strings.Fields(text), " "), "some time")
 }
 
 // replay gives each command of a block to a shell, and returns the block with what they printed.
