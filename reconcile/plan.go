@@ -92,7 +92,7 @@ func (s *step) edit(d *directory) Edit {
 	if s.kind == stepAdd {
 		e.To = s.arrival(d)
 	}
-	if s.compares {
+	if d != nil && d.comparison != nil {
 		source := &d.comparison.source.inside
 		e.From.Files, e.From.Bytes = source.files, source.bytes
 	}

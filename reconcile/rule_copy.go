@@ -107,8 +107,9 @@ func (p *planner) noteElsewhere(d *directory, at registration) {
 		finding.Detail = fmt.Sprintf("its partition is registered at %s, so no query reads this directory, "+
 			"and the two could not be compared; if this is a copy, %s points the partition here", at.location, command)
 	case c.unseen().n > 0:
-		finding.Detail = fmt.Sprintf("its partition is registered at %s, so no query reads %s in this directory; "+
-			"move the files there, or if this is a copy, %s points the partition here", at.location, c.unseen(), command)
+		finding.Detail = fmt.Sprintf("its partition is registered at %s, so no query reads this directory, "+
+			"and the rows of %s are only here; move the files there, or if this is a copy, %s points the partition here",
+			at.location, c.unseen(), command)
 	case fault != "":
 		finding.Reason, finding.Detail = ReasonCopied, fmt.Sprintf("queries read its partition at %s, "+
 			"and %s would leave it there: %s", at.location, command, fault)

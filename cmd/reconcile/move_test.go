@@ -267,7 +267,7 @@ func TestOnlyLateRowsAreAProblemInMidMove(t *testing.T) {
 		s.write("h=3/late @2h")
 		run := s.run(0, "--table db.t --settle 5m")
 		s.same("a run", run.reasons(), []string{"conflict h=3"})
-		s.says(run, "no query reads late", "--settle 5m", "--from "+oldRoot+"`", "`reconcile fix --table db.t ")
+		s.says(run, "the rows of late are only here", "--settle 5m", "--from "+oldRoot+"`", "`reconcile fix --table db.t ")
 		s.same("fix", s.run(0, "fix --table db.t").reasons(), []string{"copied h=1", "copied h=2", "conflict h=3"})
 		for h, exit := range map[int]int{1: 0, 2: 0, 3: 6} {
 			s.run(exit, fmt.Sprint("--table db.t --expect h=", h))
