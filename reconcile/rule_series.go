@@ -85,7 +85,7 @@ func (p *planner) isAlwaysLate(series string) bool {
 	front := p.contentsOf(registered{p.front.name, p.front.directory}, p.rules)
 	last, length := p.history.last[series], p.periodLength()
 	newest, own, before := newestDataIn(front), newestDataIn(last[0].directory), newestDataIn(last[1].directory)
-	return !newest.IsZero() && !before.IsZero() && newest.Sub(own) < length*3/2 && own.Sub(before) > length/2
+	return !newest.IsZero() && !before.IsZero() && newest.Sub(own).Abs() < length*3/2 && own.Sub(before) > length/2
 }
 
 func newestDataIn(d *directory) time.Time {

@@ -94,6 +94,13 @@ func TestAHoldOnItsLastPartitionRetiresASeries(t *testing.T) {
 	same(t, "findings", r.check(reconcile.Options{Since: "24h"}), []string{"note stale . region=eu"})
 }
 
+func TestOldFileTimesInTheNewestPartitionHideNoStoppedSeries(t *testing.T) {
+	stop := time.Date(2020, 8, 26, 0, 0, 0, 0, time.UTC)
+	r := newRegional(t, aDay, 15*aDay, map[string]func(time.Time) bool{"us": always, "eu": stop.After}).after(0)
+	r.write("dt=2020-08-28/region=us/f @900h")
+	same(t, "findings", r.check(plain), []string{"problem stale . region=eu"})
+}
+
 func TestAGapInARegularSeriesIsAProblemForSevenPeriods(t *testing.T) {
 	lost := time.Date(2020, 8, 29, 9, 0, 0, 0, time.UTC)
 	skips := func(start time.Time) bool { return !start.Equal(lost) }
