@@ -45,7 +45,7 @@ func (r *rules) timeWait(f Finding, d *directory, now time.Time) Finding {
 		f.Class, f.Detail = ClassProblem, "its writer has not paused for over a day, so no query sees its rows; "+f.Detail
 	case !f.ReadyAt.IsZero() || still.IsZero():
 	case now.After(limit):
-		f.Class, f.Detail = ClassProblem, "nothing has changed for "+duration.Words(now.Sub(c.stillSince()))+": "+f.Detail
+		f.Class, f.Detail = ClassProblem, "nothing has changed since "+toMinute(still.UTC())+": "+f.Detail
 	default:
 		f.ProblemAt = roundUp(limit)
 	}

@@ -118,8 +118,7 @@ func (c *freshness) stale() []Finding {
 	case c.latest.End.IsZero() && now.Sub(r.since) >= limit:
 		detail = "queries see no partition that ended within " + over + "; check the job that writes the table"
 	case !c.latest.End.IsZero() && age > limit:
-		detail = fmt.Sprintf("queries see no data since %s (%s, over %s); check the job that writes the table",
-			c.latest.End.Format("2006-01-02 15:04 MST"), duration.Format(age.Truncate(time.Minute)), over)
+		detail = "queries see no data since " + toMinute(c.latest.End) + ", which is over " + over + "; check the job that writes the table"
 	default:
 		return nil
 	}

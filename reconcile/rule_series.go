@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/calendar"
-	"github.com/hivereconcile/hive-reconcile/internal/domain/duration"
 )
 
 // namedSeries is how many series a finding names.
@@ -115,8 +114,7 @@ func (p *planner) lapseFinding(gap Gap) Finding {
 		return finding
 	}
 	last := p.history.last[gap.Series][0]
-	finding.Detail = fmt.Sprintf("%s has no data since %s (%s), while the rest of the table has; ",
-		gap.Series, last.period.End.Format("2006-01-02 15:04 MST"), duration.Words(p.now.Sub(last.period.End)))
+	finding.Detail = gap.Series + " has no data since " + toMinute(last.period.End) + ", while the rest of the table has; "
 	if gap.Class == ClassNote {
 		finding.Detail += "it now counts as retired"
 	} else {

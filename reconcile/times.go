@@ -31,3 +31,6 @@ func latest(a, b time.Time) time.Time {
 
 // isPast reports whether a time is known, and has come.
 func isPast(t, now time.Time) bool { return !t.IsZero() && !now.Before(t) }
+
+// toMinute words a time for a finding, which gives no age, since a saved report or page is read much later.
+func toMinute(t time.Time) string { return t.Format("2006-01-02 15:04 MST") }
