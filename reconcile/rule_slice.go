@@ -14,7 +14,7 @@ import (
 
 const (
 	// roundTime is the time in which runs get through all the registered partitions, if no slice is cut to maxSlice.
-	roundTime          = duration.Day
+	roundTime          = 7 * duration.Day
 	minSlice, maxSlice = 4, 1000
 	// dearSlice is maxSlice where each location costs a call.
 	dearSlice = 20

@@ -18,7 +18,7 @@ func shops(t *testing.T, n int) remembering {
 	return remember(w)
 }
 
-func TestAnyScheduleFindsAHarmedPartitionWithinADayAndGoesOnTellingIt(t *testing.T) {
+func TestAnyScheduleFindsAHarmedPartitionWithinAWeekAndGoesOnTellingIt(t *testing.T) {
 	harms := map[string]func(w remembering){
 		"problem empty " + shop(701): func(w remembering) { w.files.Remove(root + "/" + shop(701) + "/f") },
 		"problem moved " + shop(701): func(w remembering) {
@@ -32,12 +32,12 @@ func TestAnyScheduleFindsAHarmedPartitionWithinADayAndGoesOnTellingIt(t *testing
 		},
 	}
 	for want, harm := range harms {
-		for _, interval := range []time.Duration{20 * time.Minute, 24 * time.Hour} {
+		for _, interval := range []time.Duration{3 * time.Hour, aDay} {
 			w, options := shops(t, 900), reconcile.Options{Where: []string{"shop>=0100"}}
 			w.run(options)
 			harm(w)
 			var found []string
-			for harmed := w.now; found == nil && w.now.Sub(harmed) < 24*time.Hour; {
+			for harmed := w.now; found == nil && w.now.Sub(harmed) < 7*aDay; {
 				w.now = w.now.Add(interval)
 				found = classes(w.run(options))
 			}
@@ -67,7 +67,7 @@ func TestTwoSpellingsOfADayStayInSight(t *testing.T) {
 	w := days(t, 28)
 	w.commitPartitions("dt=2020-8-14")
 	w.run(plain)
-	w.now = w.now.Add(24 * time.Hour)
+	w.now = w.now.Add(7 * aDay)
 	for range 3 {
 		same(t, "findings", classes(w.run(plain)), []string{"problem twin " + day(14)})
 	}
