@@ -19,6 +19,7 @@ const maxRoom = 4096
 // branch is a directory above the partitions' own.
 type branch struct {
 	path   string
+	depth  int
 	prefix partition.Prefix
 	// around is what this directory and its ancestors contain. Most add nothing, and share their parent's.
 	around *surroundings
@@ -40,9 +41,12 @@ type tree struct {
 	held, unreadable covers
 	findings         []Finding
 	strays           []stray
-	// misfits are the directories at the root that are stray or have a bad value, and rootFits counts the others.
-	misfits  []string
-	rootFits int
+	// levels has how the directories at each depth fit the layout, from those at the root down.
+	levels []levelFit
+	// hasLeaf says that some directory is a partition's, in scope or not.
+	hasLeaf bool
+	// suggested is a layout that they would fit better, or nil.
+	suggested *SuggestedLayout
 	// large caches, by path, what each large directory gives its children's surroundings.
 	large map[string]surroundings
 
@@ -53,7 +57,10 @@ type tree struct {
 
 func newTree(r *rules, s *scope) *tree {
 	root := &branch{path: rootPath, prefix: r.layout.Root(), around: &surroundings{}}
-	return &tree{rules: r, scope: s, pending: map[string]*branch{r.root: root}, large: map[string]surroundings{}}
+	return &tree{
+		rules: r, scope: s, pending: map[string]*branch{r.root: root},
+		large: map[string]surroundings{}, levels: make([]levelFit, 1),
+	}
 }
 
 // visit is the walk's Visitor.
@@ -95,7 +102,10 @@ func (t *tree) visit(location string, entries []Entry, err error) (next []string
 		if !t.rules.layout.IsLeaf(t.child) {
 			path := joinPath(b.path, entry.Name)
 			next = append(next, t.rules.location(path))
-			child := &branch{path: path, prefix: t.child.Clone(), around: b.around, changed: latest(b.changed, entry.Modified)}
+			child := &branch{
+				path: path, depth: b.depth + 1, prefix: t.child.Clone(),
+				around: b.around, changed: latest(b.changed, entry.Modified),
+			}
 			t.pending[next[len(next)-1]] = child
 			continue
 		}
@@ -123,6 +133,13 @@ func (t *tree) enter(b *branch, entry Entry) bool {
 	if len(b.around.copies) > 0 && entry.IsDir && t.reportCopy(b, entry) {
 		return false
 	}
+	if entry.isUnnamed() {
+		t.addStray(b, entry, ReasonStray, fmt.Sprintf(
+			"no path can name the keys that begin with %s/%s, so no partition can have them; "+
+				"take the extra %[2]q out of their writer's prefix, and copy them to keys without it",
+			t.rules.location(b.path), entry.Name))
+		return false
+	}
 	fits, bad := t.rules.layout.Enter(&t.child, b.prefix, entry.Name)
 	if !fits || !entry.IsDir {
 		if fits || !partition.Hidden(entry.Name) && !t.rules.isMarker(entry.Name) && entry.Name != t.rules.sink.Marker {
@@ -130,14 +147,17 @@ func (t *tree) enter(b *branch, entry Entry) bool {
 		}
 		return false
 	}
-	if b.path == rootPath && bad == nil {
-		t.rootFits++
+	if level := t.levelBelow(b); bad == nil {
+		level.fitting++
+		t.hasLeaf = t.hasLeaf || t.rules.layout.IsLeaf(t.child)
+	} else {
+		level.misfit(entry.Name)
 	}
 	if !t.scope.admitsDirectory(t.child) {
 		return false
 	}
 	if bad != nil {
-		t.misfit(b, entry, ReasonBadValue, bad.Error())
+		t.addStray(b, entry, ReasonBadValue, bad.Error())
 	}
 	return bad == nil
 }
@@ -165,15 +185,8 @@ func (t *tree) stray(b *branch, entry Entry) {
 		t.addStray(b, entry, ReasonStray, "a file outside any partition's directory, so no query reads it; move it into one")
 		return
 	}
-	t.misfit(b, entry, ReasonStray, fmt.Sprintf(
-		"the name is not %s, so it was not entered; --layout describes trees of another shape", t.rules.layout.Shape(b.prefix)))
-}
-
-func (t *tree) misfit(b *branch, entry Entry, reason Reason, detail string) {
-	if b.path == rootPath {
-		t.misfits = append(t.misfits, entry.Name)
-	}
-	t.addStray(b, entry, reason, detail)
+	t.levelBelow(b).misfit(entry.Name)
+	t.addStray(b, entry, ReasonStray, t.rules.misfitDetail(b.prefix))
 }
 
 func (t *tree) addStray(b *branch, entry Entry, reason Reason, detail string) {
@@ -223,20 +236,6 @@ func (t *tree) sortedDirectories() []*directory {
 		return strings.Compare(a.path, b.path)
 	})
 	return directories
-}
-
-// suggest tells of the flags that would fit on each of the misfits, which are sorted.
-func (t *tree) suggest(flags string) {
-	share := "no directory at the root is"
-	if t.rootFits > 0 {
-		share = "few directories at the root are"
-	}
-	for i, finding := range t.findings {
-		if _, found := slices.BinarySearch(t.misfits, finding.Path); found {
-			t.findings[i].Detail = fmt.Sprintf("%s %s; the tree seems to fit %s (try it with --dry-run)",
-				share, t.rules.layout.Shape(t.rules.layout.Root()), flags)
-		}
-	}
 }
 
 // covers are the held, or the unreadable, branches. A table may have thousands, so they are indexed.

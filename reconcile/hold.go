@@ -74,6 +74,9 @@ func (r *reader) findHoldSite(ctx context.Context, target string) (site holdSite
 	if _, err := r.storage.Canonical(r.root); errors.Is(err, ErrUnsupportedStorage) {
 		return site, refusal{RefusedUnsupportedStorage, err.Error()}
 	}
+	if err := r.adoptProjection(ctx); err != nil {
+		return site, err
+	}
 	return r.resolveHold(ctx, target)
 }
 

@@ -49,6 +49,12 @@ func (r *reader) resolveHold(ctx context.Context, target string) (holdSite, erro
 		return site, err
 	}
 	site, err := r.siteByValues(ctx, path, filter)
+	if err == nil && len(site.paths) == 0 {
+		var learnt bool
+		if learnt, err = r.learnsLayout(ctx, filter); learnt {
+			site, err = r.siteByValues(ctx, path, filter)
+		}
+	}
 	if err != nil || len(site.paths) > 0 && (!site.scattered || slices.Contains(site.paths, path)) {
 		return site, err
 	}
@@ -166,6 +172,14 @@ func (r *reader) siteByPath(ctx context.Context, path string) (site holdSite, er
 		fits, bad := r.rules.layout.Enter(&child, prefix, names[i])
 		prefix, sound = child, fits && bad == nil
 	}
+	if !sound && len(names) > 1 {
+		// Only a layout can show that the path lies inside a partition's directory.
+		if learnt, err := r.learnsLayout(ctx, r.rules.filter); err != nil {
+			return site, err
+		} else if learnt {
+			return r.siteByPath(ctx, path)
+		}
+	}
 	if sound {
 		covers := func(p partition.Prefix) bool { return r.rules.schema.Covers(prefix, p.Values) }
 		site.registered, err = r.registeredWith(ctx, nil, covers)
@@ -233,7 +247,7 @@ func (r *reader) explainNoSite(ctx context.Context, site holdSite) error {
 		why += fmt.Sprintf(", though %s is registered at %s", name, cmp.Or(at[name].location, "some location"))
 	case len(r.rules.badProperties) > 0:
 		why += fmt.Sprintf(", and the table property %v", r.rules.badProperties[0])
-	case r.rules.options.Layout == "":
+	case r.rules.layoutSource == "":
 		why += " (a tree that is not key=value needs its --layout)"
 	}
 	return fmt.Errorf("%s; %w", why, errNoDirectory)

@@ -179,7 +179,7 @@ func (f *facts) sights(yield func(seen.Sight) bool) {
 // seesAll reports whether a partition that the run does not see has no directory. Under a layout that does not fit, it may.
 func (r *rules) seesAll(f *facts) bool {
 	t := f.tree
-	fits := len(f.match.paired) > 0 && len(t.misfits) <= t.rootFits
+	fits := len(f.match.paired) > 0 && t.levels[0].misfits <= t.levels[0].fitting
 	bare := len(t.findings) == 0 && len(t.parents) == 0
 	return !r.isNarrowed() && len(t.unreadable.all) == 0 && (fits || bare)
 }

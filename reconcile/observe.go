@@ -106,7 +106,10 @@ func (r *reader) observe(ctx context.Context) (*facts, *plan, error) {
 		case len(want.exists) > 0:
 			err = r.find(ctx, want.exists, f.found)
 		default:
-			return f, p, nil
+			if relearnt, err := r.learnsFromLocated(ctx, f); err != nil || !relearnt {
+				return f, p, err
+			}
+			return r.observe(ctx)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -191,10 +194,10 @@ func (r *reader) gather(ctx context.Context) (*facts, error) {
 		f.checked = map[*directory]*fileCheck{}
 	}
 	var err error
-	if f.tree, f.match, err = r.listAndMatch(ctx, r.rules.filter); err != nil {
+	if f.tree, f.match, err = r.findLayoutAndMatch(ctx, r.rules.filter); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(f.tree.scope.checkTime(), r.suggestLayout(ctx, f.tree)); err != nil {
+	if err := f.tree.scope.checkTime(); err != nil {
 		return nil, err
 	}
 	matched := r.now()

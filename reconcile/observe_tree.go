@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hivereconcile/hive-reconcile/internal/domain/partition"
@@ -15,37 +16,48 @@ import (
 const (
 	serialFetchTime   = 100 * time.Millisecond
 	concurrentFetches = 4
-	// A layout is guessed from at most so many stray directories, followed so deep.
-	layoutSamples, layoutSampleDepth = 3, 8
 )
 
 // listAndMatch lists the tree down to the partitions' directories, fetches the names, and matches them.
 func (r *reader) listAndMatch(ctx context.Context, filter *partition.Filter) (*tree, match, error) {
-	t := newTree(r.rules, newScope(r.rules, filter))
-	var index []indexedName
-	list := func(ctx context.Context) error {
-		return r.listTree(ctx, t)
-	}
-	var err error
-	if t.scope.window.Narrows(r.now()) {
-		// A short window's names are asked for by day, in the format that the walk finds.
-		err = list(ctx)
-		if err == nil {
-			index, err = r.fetchWindow(ctx, t.scope.window)
-		}
-	} else {
-		err = concurrently(ctx, 2, 2, func(ctx context.Context, i int) (err error) {
-			if i == 1 {
-				return list(ctx)
-			}
-			index, err = r.fetchNames(ctx, [][]string{filter.Pinned()})
-			return err
-		})
-	}
+	t, names, err := r.listWithNames(ctx, filter)
 	if err != nil {
 		return nil, match{}, err
 	}
-	return t, matchUp(t.sortedDirectories(), index, t.scope), nil
+	return r.matchNames(ctx, t, names)
+}
+
+// fetchedNames are the names that came with a listing.
+type fetchedNames struct {
+	index []indexedName
+	// pending says that they have yet to be fetched, and whole that they are all of the table's.
+	pending, whole bool
+}
+
+// listWithNames leaves a short window's names pending, since they are asked for by day, in the format that the walk finds.
+func (r *reader) listWithNames(ctx context.Context, filter *partition.Filter) (*tree, fetchedNames, error) {
+	t := newTree(r.rules, newScope(r.rules, filter))
+	if t.scope.window.Narrows(r.now()) {
+		return t, fetchedNames{pending: true}, r.listTree(ctx, t)
+	}
+	names := fetchedNames{whole: strings.Join(filter.Pinned(), "") == ""}
+	err := concurrently(ctx, 2, 2, func(ctx context.Context, i int) (err error) {
+		if i == 1 {
+			return r.listTree(ctx, t)
+		}
+		names.index, err = r.fetchNames(ctx, [][]string{filter.Pinned()})
+		return err
+	})
+	return t, names, err
+}
+
+func (r *reader) matchNames(ctx context.Context, t *tree, names fetchedNames) (_ *tree, _ match, err error) {
+	if names.pending {
+		if names.index, err = r.fetchWindow(ctx, t.scope.window); err != nil {
+			return nil, match{}, err
+		}
+	}
+	return t, matchUp(t.sortedDirectories(), names.index, t.scope), nil
 }
 
 func (r *reader) listTree(ctx context.Context, t *tree) error {
@@ -150,38 +162,6 @@ func (r *reader) walk(ctx context.Context, walk walkFunc, directories []string, 
 	if errors.Is(err, ErrOpenFilesUnknown) {
 		r.openFilesUnknown = cmp.Or(r.openFilesUnknown, err)
 		return nil
-	}
-	return err
-}
-
-// suggestLayout follows a few directories down to their files when most of those at the root do not fit.
-func (r *reader) suggestLayout(ctx context.Context, t *tree) error {
-	if len(t.misfits) <= t.rootFits {
-		return nil
-	}
-	slices.Sort(t.misfits)
-	samples := map[string][]string{}
-	for _, name := range partition.SampleNames(t.misfits, layoutSamples) {
-		samples[r.rules.location(name)] = []string{name}
-	}
-	var paths [][]string
-	err := r.walk(ctx, r.storage.Walk, sortedKeys(samples), func(directory string, entries []Entry, _ error) []string {
-		sample, next := samples[directory], ""
-		for _, entry := range entries {
-			if entry.IsDir && !partition.Hidden(entry.Name) {
-				next = firstName(next, entry.Name)
-			}
-		}
-		if next == "" || len(sample) == layoutSampleDepth {
-			paths = append(paths, sample)
-			return nil
-		}
-		samples[joinPath(directory, next)] = append(sample, next)
-		return []string{joinPath(directory, next)}
-	})
-	slices.SortFunc(paths, slices.Compare)
-	if flags, fitting := partition.BestLayout(r.rules.schema, t.misfits, paths); fitting > t.rootFits {
-		t.suggest(flags)
 	}
 	return err
 }

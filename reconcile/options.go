@@ -35,10 +35,12 @@ type Options struct {
 	// StaleAfter reports a table whose latest partition ended longer ago; 0 is never.
 	StaleAfter time.Duration
 
-	// Layout, such as "{y}/{m}/{d}", describes a tree that is not key=value.
+	// Layout, such as "{y}/{m}/{d}", describes a tree that is not key=value. Without it, one is learnt where that is safe.
 	Layout string
 	// Values, such as "dt={y}-{m}-{d}", build keys from the layout's placeholders.
 	Values []string
+	// ByGlob says that nobody named the table. An Athena projection then gives its layout only if it has partitions.
+	ByGlob bool
 	// Root is walked instead of the table's location.
 	Root string
 	// From makes Fix point the partitions under that old root at their copies in the tree, and do nothing else.

@@ -61,6 +61,7 @@ func (r report) resultWith(visible []*step, err error) (Result, error) {
 	r.listChanges(&result)
 	findings := r.plan.findings
 	if r.facts != nil {
+		result.Layout, result.Suggested = r.rules.reportedLayout(), r.facts.tree.suggested
 		result.Registered = r.facts.match.registered
 		freshness := r.rules.newFreshness(r.facts, stepNames(ofKind(visible, stepAdd, stepRelocate)))
 		result.LatestPartition, result.Gaps = reportable(freshness.latest.End), freshness.gaps()

@@ -14,6 +14,9 @@ type Result struct {
 	Refused  Refusal `json:"refused"`
 	// Error explains any status but ok.
 	Error string `json:"error"`
+	// Layout is nil where the tree was read as key=value. Suggested is set where its directories fit another.
+	Layout    *Layout          `json:"layout,omitempty"`
+	Suggested *SuggestedLayout `json:"suggested_layout,omitempty"`
 	// Registered counts the partitions in scope before the run.
 	Registered int       `json:"registered"`
 	Added      []Change  `json:"added"`

@@ -98,7 +98,11 @@ func (p *planner) strayClass(s stray) Class {
 	if !s.IsDir {
 		c = &strayContents{hasData: isData(s.Entry) && writers.IsNamedLikeData(s.Name), newestData: s.Modified}
 	}
-	nothingFits := len(p.tree.parents) == 0 && p.match.registered == 0 && (!p.rules.isNarrowed() || p.tree.rootFits == 0)
+	if s.isUnnamed() {
+		// Not all of those keys were seen, so any may be new.
+		c = &strayContents{hasData: s.Size > 0, newestData: p.now}
+	}
+	nothingFits := len(p.tree.parents) == 0 && p.match.registered == 0 && (!p.rules.isNarrowed() || p.tree.levels[0].fitting == 0)
 	switch {
 	case c != nil && c.held:
 		return ClassNote

@@ -163,6 +163,8 @@ func (r *rules) withheldAdd(d *directory) string {
 	switch {
 	case len(r.badProperties) > 0:
 		return "a table property cannot be used"
+	case r.ignoresProjection:
+		return "its projection states another layout, which is used only if the table is named or has partitions"
 	case r.options.NoAdds:
 		return "--no-adds is set"
 	case !r.reviewed.has(stepAdd, Change{}, Change{Partition: d.identity(), Location: d.location}):

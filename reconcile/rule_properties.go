@@ -73,7 +73,7 @@ func parseSwitch(text string) (bool, error) {
 }
 
 // nextValue parts the templates of one property: a comma or semicolon before another key.
-var nextValue = regexp.MustCompile(`\s*[,;\n]\s*(\w+=)`)
+var nextValue = regexp.MustCompile(`\s*[,;\n]\s*([\w-]+=)`)
 
 func readValues(o *Options, text string) error {
 	o.Values = strings.FieldsFunc(nextValue.ReplaceAllString(text, "\n$1"), func(r rune) bool { return r == '\n' })

@@ -36,6 +36,9 @@ type rules struct {
 	format Descriptor
 	// buckets is 0 for a table that has none.
 	buckets int
+	// layoutSource is "" for key=value. ignoresProjection says that a projection states another layout, which is not in force.
+	layoutSource      LayoutSource
+	ignoresProjection bool
 	// marker is the name by which the table's writer says that it is done.
 	marker   string
 	reviewed *reviewed
@@ -95,6 +98,9 @@ func (r *rules) bind(o Options, now time.Time) (err error) {
 	})
 	if r.layout, err = partition.NewLayout(r.schema, o.Layout, o.Values); err != nil {
 		return err
+	}
+	if r.layoutSource = ""; o.Layout != "" {
+		r.layoutSource = LayoutGiven
 	}
 	if r.filter, err = partition.NewFilter(r.schema, o.Where, o.Expect); err != nil {
 		return err
@@ -157,7 +163,7 @@ func (r *rules) propertyFindings() (findings []Finding) {
 		note(ReasonPolicyNotRun, "the custom commit policy is Java code that only Flink can call, "+
 			"so it is not run for repaired partitions; do its work by hand")
 	}
-	if projected, _ := parseSwitch(r.table.Properties["projection.enabled"]); projected {
+	if isProjected(r.table) {
 		note(ReasonProjected, "Athena computes this table's partitions (projection.enabled) and ignores those that are registered, "+
 			"so a repair helps only other engines; if there are none, set "+enabledProperty+" to false")
 	}

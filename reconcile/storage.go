@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 	"time"
 )
 
@@ -71,6 +72,8 @@ type Visitor func(directory string, entries []Entry, err error) (next []string)
 
 // Entry is a file or directory.
 type Entry struct {
+	// Name ends in a slash for the keys of an object store that no path can name, such as those with a doubled slash.
+	// The Size is then that of one such object, and 0 if none was seen to have bytes.
 	Name         string
 	IsDir        bool
 	ErasureCoded bool
@@ -84,6 +87,8 @@ type Entry struct {
 	// ID changes when a directory is replaced by another of its name. It is 0 where the file system has none.
 	ID uint64
 }
+
+func (e Entry) isUnnamed() bool { return strings.HasSuffix(e.Name, "/") }
 
 func notFound(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 

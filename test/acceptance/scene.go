@@ -86,9 +86,12 @@ var formats = map[string]testcluster.Format{"parquet": testcluster.Parquet, "orc
 
 func (s *scene) createTable(t *testing.T, database string) {
 	table := testcluster.Table{
-		DB: database, Name: strings.ReplaceAll(s.Name, "-", "_"), Type: s.Kind, Keys: s.Keys, Properties: s.Properties,
+		DB: database, Name: strings.ReplaceAll(s.Name, "-", "_"), Type: s.Kind, Keys: s.Keys, Properties: map[string]string{},
 		SerdeParameters: map[string]string{}, Location: s.at(s.Location), Buckets: s.Buckets,
 		Format: testcluster.Format{Input: s.InputFormat}.Or(formats[s.Format]),
+	}
+	for name, value := range s.Properties {
+		table.Properties[name] = s.expand(value)
 	}
 	for name, value := range s.Serde {
 		table.SerdeParameters[name] = s.expand(value)

@@ -82,7 +82,7 @@ func (t *tableRun) reconcile(ctx context.Context) (outcome Outcome) {
 	options.Stop, options.OnEvent = t.Stop, func(event reconcile.Event) { t.audit(target.Name, event) }
 	options.OnApply = func(soFar func() reconcile.Result) { t.report.Store(&soFar) }
 	// A suggested command repeats the job's settings, and so its safeguards.
-	options.Command = commandFor(job, target)
+	options.Command, options.ByGlob = commandFor(job, target), !target.Named
 	memory := t.remember(ctx, &options)
 	work := t.Work
 	if work == nil {

@@ -2,11 +2,12 @@ package partition
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/hivereconcile/hive-reconcile/internal/domain/shell"
 )
 
 // Layout maps the directories below a table's root to partition values.
@@ -15,9 +16,42 @@ type Layout struct {
 	levels []level
 	// values builds each key's value from the placeholders.
 	values [][]piece
-	// text and valueTexts are the flags that gave the layout, or that would give Hive's.
-	text       string
-	valueTexts []string
+	// template is what gave the layout, or would give Hive's.
+	template Template
+	// guard is nil for Hive's layout, and for one that was given.
+	guard guard
+}
+
+// Template is a layout in the notation of --layout and --value.
+type Template struct {
+	Layout string
+	Values []string
+	// TimePattern and TimeFormat are set where the layout spells a time that cannot be inferred from the values.
+	TimePattern, TimeFormat string
+}
+
+// Flags is the template as a shell takes it.
+func (t Template) Flags() string {
+	words := []string{"--layout", t.Layout}
+	for _, value := range t.Values {
+		words = append(words, "--value", value)
+	}
+	if t.TimePattern != "" {
+		words = append(words, "--time-pattern", t.TimePattern, "--time-format", t.TimeFormat)
+	}
+	return shell.Join(words...)
+}
+
+// Template returns the layout's notation.
+func (l *Layout) Template() Template { return l.template }
+
+// IsHives reports whether the layout is key=value, however it was written.
+func (l *Layout) IsHives() bool {
+	return len(l.template.Values) == 0 && strings.EqualFold(l.template.Layout, hiveTemplate(l.schema))
+}
+
+func hiveTemplate(schema *Schema) string {
+	return strings.Join(collect(schema.Keys, func(key string) string { return key + "={" + key + "}" }), "/")
 }
 
 // level matches one directory name: by its pattern, or else as key=value.
@@ -25,6 +59,8 @@ type level struct {
 	shape   string
 	key     string
 	pattern *regexp.Regexp
+	// greedy is the pattern with the longest matches first, where the level has several placeholders.
+	greedy *regexp.Regexp
 	// null is nil unless the level holds parts of one key.
 	null *nullLevel
 }
@@ -38,13 +74,13 @@ func NewLayout(schema *Schema, layout string, values []string) (*Layout, error) 
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout{schema: schema, values: make([][]piece, len(schema.Keys)), text: layout, valueTexts: values}
+	l := &Layout{schema: schema, values: make([][]piece, len(schema.Keys)), template: Template{Layout: layout, Values: values}}
 	if layout == "" {
 		for i, key := range schema.Keys {
 			l.levels = append(l.levels, level{shape: key + "=<value>", key: key})
 			l.values[i] = []piece{{index: i}}
-			l.text = path.Join(l.text, key+"={"+key+"}")
 		}
+		l.template.Layout = hiveTemplate(schema)
 		return l, nil
 	}
 	for _, value := range text.values {
@@ -99,7 +135,11 @@ func compileLevel(parts []part, numeric []string) level {
 		shape.WriteString("{" + p.name + "}")
 		pattern.WriteString("(" + class + count + ")")
 	}
-	return level{shape: shape.String(), pattern: regexp.MustCompile("(?s)^" + pattern.String() + "$")}
+	l := level{shape: shape.String(), pattern: regexp.MustCompile("(?s)^" + pattern.String() + "$")}
+	if l.pattern.NumSubexp() > 1 {
+		l.greedy = regexp.MustCompile("(?U)" + l.pattern.String())
+	}
+	return l
 }
 
 // Root is the Prefix of the table's root.
@@ -136,6 +176,9 @@ func (l *Layout) Enter(child *Prefix, parent Prefix, name string) (fits bool, ba
 		child.depth++
 	}
 	l.derive(child)
+	if !l.admits(*child, parent, name) {
+		return false, nil
+	}
 	for key, value := range child.Values {
 		// A constant --value is whole at the root, and is checked one level down.
 		if child.whole.has(key) && (!parent.whole.has(key) || parent.depth == 0) {
@@ -160,14 +203,28 @@ func (l *Layout) remedy(key int, value string) string {
 		return "without --literal-names it is registered in Hive's spelling"
 	}
 	placeholder := "{" + l.schema.Keys[key] + "}"
-	if segment := dateSegment(l.schema, key, value); segment != "" && strings.Contains(l.text, placeholder) {
-		layout := strings.Replace(l.text, placeholder, segment, 1)
-		values := append(slices.Clone(l.valueTexts), dateValue(l.schema, l.schema.Keys[key]))
-		if flags := layoutFlags(layout, values); flags != "" && CheckLayout(layout, values) == nil {
-			return "it is read as a date with " + flags
+	for _, date := range dateSegments {
+		_, isDate := date.format.read(value, true)
+		if !isDate || l.schema.types[key].kind != kindDate || !strings.Contains(l.template.Layout, placeholder) {
+			continue
+		}
+		t := Template{Layout: strings.Replace(l.template.Layout, placeholder, date.segment, 1)}
+		t.Values = append(slices.Clone(l.template.Values), l.schema.Keys[key]+"={y}-{m}-{d}")
+		if CheckLayout(t.Layout, t.Values) == nil {
+			return "it is read as a date with " + t.Flags()
 		}
 	}
 	return "rename the directory, or move it out of the table"
+}
+
+// dateSegments read the dates that a date key does not take as they stand.
+var dateSegments = []struct {
+	format  timeFormat
+	segment string
+}{
+	{mustFormat("yyyyMMdd"), "{y:4}{m:2}{d:2}"},
+	{mustFormat("yyyy_M_d"), "{y}_{m}_{d}"},
+	{mustFormat("yyyy.M.d"), "{y}.{m}.{d}"},
 }
 
 func (l *Layout) derive(prefix *Prefix) {

@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -76,43 +77,6 @@ func TestBadLayoutsNameTheFault(t *testing.T) {
 	}
 }
 
-func suggest(schema *Schema, sample []string) string {
-	flags, _ := BestLayout(schema, sample[:1], [][]string{sample})
-	return flags
-}
-
-func TestSuggestions(t *testing.T) {
-	for _, c := range []struct{ keys, sample, want string }{
-		{"dt_ int", "20200305", "--layout '{dt_}'"},
-		{"dt", "2024/03/09", "--layout '{y}/{m}/{d}' --value 'dt={y}-{m}-{d}'"},
-		{"dt int", "year=2024/month=03/day=09", "--layout 'year={y}/month={m}/day={d}' --value 'dt={y}{m}{d}'"},
-		{"dt,hour", "2024-03-09/07", "--layout '{dt}/{hour}'"},
-		{"a,b", "b=1/a=2", "--layout 'b={b}/a={a}'"},
-		{"dt", "day=2024-03-09", "--layout 'day={dt}'"},
-		{"dt", "data/dt=2024-03-09", "--layout 'data/dt={dt}'"},
-		{"dt date", "20261210", "--layout '{y:4}{m:2}{d:2}' --value 'dt={y}-{m}-{d}'"},
-		{"r,dt date", "r=eu/dt=2026_12_10", "--layout 'r={r}/dt={y}_{m}_{d}' --value 'dt={y}-{m}-{d}'"},
-		{"n int", "backup", ""},
-		{"a,b", "1", ""},
-	} {
-		if got := suggest(schemaOf(t, strings.Split(c.keys, ",")...), strings.Split(c.sample, "/")); got != c.want {
-			t.Errorf("%s for %s: got %q, want %q", c.sample, c.keys, got, c.want)
-		}
-	}
-}
-
-func TestTheLayoutThatFitsMostNamesIsSuggested(t *testing.T) {
-	names := strings.Fields("2026-12-25 a b_1 c-1 20261210 20261211 20261212")
-	var samples [][]string
-	for _, name := range SampleNames(names, 3) {
-		samples = append(samples, []string{name})
-	}
-	flags, fitting := BestLayout(schemaOf(t, "dt date"), names, samples)
-	if flags != "--layout '{y:4}{m:2}{d:2}' --value 'dt={y}-{m}-{d}'" || fitting != 3 {
-		t.Errorf("%s fits %d", flags, fitting)
-	}
-}
-
 func FuzzLayout(f *testing.F) {
 	f.Add("{y}/{m}/{d}/{hour}", "dt={y}-{m}-{d}", "2024/03/09/07")
 	f.Add("a.{dt:2}{hour}", "", "a.xy1")
@@ -121,7 +85,9 @@ func FuzzLayout(f *testing.F) {
 	f.Add("", "", "dt=%41/hour=1")
 	f.Fuzz(func(t *testing.T, text, value, path string) {
 		schema := schemaOf(t, "dt", "hour int")
-		_ = suggest(schema, strings.SplitN(path, "/", 8))
+		_ = suggested(schema, []string{path}, nil)
+		_, _ = Learn(schema, slices.Repeat([]Sample{{[]string{value, "7"}, path}}, LeastSamples))
+		_ = Projected(schema, map[string]string{"projection.dt.type": "date", "projection.dt.format": value}, text)
 		layout, err := NewLayout(schema, text, strings.Fields(value))
 		if err != nil {
 			return

@@ -98,10 +98,9 @@ func TestANullDirectoryHasNoTime(t *testing.T) {
 	}
 }
 
-func TestASuggestedLayoutCountsTheNullDirectory(t *testing.T) {
-	samples := [][]string{{"NULL"}, {"2030", "03", "01"}}
-	flags, fitting := BestLayout(schemaOf(t, "dt date"), []string{"2030", "NULL"}, samples)
-	if flags != "--layout '{y}/{m}/{d}' --value 'dt={y}-{m}-{d}'" || fitting != 2 {
-		t.Errorf("%s fits %d", flags, fitting)
+func TestTheNullDirectoryHindersNoSuggestion(t *testing.T) {
+	got := suggested(schemaOf(t, "dt date"), []string{"NULL", "2030/03/01"}, nil)
+	if got != "--layout '{y}/{m}/{d}' --value 'dt={y}-{m}-{d}'" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -2,175 +2,178 @@ package partition
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-var (
-	labelledValue  = regexp.MustCompile(`^([\pL\pN_]+=|\pL+[-_])(.+)$`)
-	digit, letters = regexp.MustCompile(`\d`), regexp.MustCompile(`\pL+`)
-	datePath       = regexp.MustCompile(`^(19|2\d)\d\d/[01]?\d/[0-3]?\d$`)
-)
-
-// dateSegments read the dates that a date key does not take as they stand.
-var dateSegments = []struct {
-	format  timeFormat
-	segment string
-}{
-	{mustFormat("yyyyMMdd"), "{y:4}{m:2}{d:2}"},
-	{mustFormat("yyyy_M_d"), "{y}_{m}_{d}"},
-	{mustFormat("yyyy.M.d"), "{y}.{m}.{d}"},
+// Survey is what a bounded walk saw of a tree, as paths below the root.
+type Survey struct {
+	// Seen are all the directories whose names were seen, and Leaves those of them with files and no subdirectory.
+	Seen, Leaves []string
 }
 
-// dateSegment returns the part of a layout that reads the text for a date key, or "".
-func dateSegment(schema *Schema, key int, text string) string {
-	for _, candidate := range dateSegments {
-		if _, ok := candidate.format.read(text, true); ok && schema.types[key].kind == kindDate {
-			return candidate.segment
+// Suggestion is a layout for a person to review. It is sound as a given layout, with no guard.
+type Suggestion struct {
+	Template
+	// Examples are the first and the last partition that it gives, of those surveyed.
+	Examples []Sample
+	// Nested says that the files lie in subdirectories of the partitions, for finer times than the keys have.
+	Nested bool
+}
+
+// Suggest fits a layout to the directories that have files. It takes the values of some registered
+// partitions, and the samples among them. The error says why nothing fits.
+func Suggest(schema *Schema, survey Survey, registered [][]string, samples []Sample) (*Suggestion, error) {
+	leaves := mainLeaves(survey.Leaves)
+	if len(leaves) == 0 {
+		return nil, errors.New("its files lie in directories of no one shape")
+	}
+	if len(leaves) == 1 && len(samples) == 0 && !strings.ContainsAny(leaves[0], "="+digits) {
+		return nil, fmt.Errorf("nothing shows that %s is a partition", leaves[0])
+	}
+	samples = schema.withoutNull(samples)
+	d, err := draftFromSamples(schema, leaves, samples)
+	if err != nil {
+		d, err = newFitting(schema, leaves, registered).onlyDraft()
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, strict := range []bool{false, true} {
+		l := d.layout(strict)
+		if err = l.check(survey, samples); err == nil {
+			return l.Suggest(survey)
 		}
 	}
-	return ""
+	return nil, err
 }
 
-// SampleNames picks up to count names to follow down: one of each shape, the commonest shapes first, and then others.
-func SampleNames(names []string, count int) []string {
-	byShape := map[string][]string{}
-	for _, name := range slices.Sorted(slices.Values(names)) {
-		shape := letters.ReplaceAllString(digit.ReplaceAllString(name, "0"), "a")
-		byShape[shape] = append(byShape[shape], name)
+// Suggest is for a layout that is known to be the table's.
+func (l *Layout) Suggest(survey Survey) (*Suggestion, error) {
+	if err := l.check(survey, nil); err != nil {
+		return nil, err
 	}
-	groups := slices.SortedFunc(maps.Values(byShape), func(a, b []string) int {
-		return cmp.Or(len(b)-len(a), strings.Compare(a[0], b[0]))
+	suggestion := &Suggestion{Template: l.template, Nested: true}
+	var partitions []Sample
+	for _, path := range survey.Leaves {
+		if prefix, ok := l.follow(path); ok && l.IsLeaf(prefix) && !isNullPath(path) {
+			names := strings.Split(path, "/")
+			partitions = append(partitions, Sample{prefix.Values, strings.Join(names[:len(l.levels)], "/")})
+			suggestion.Nested = suggestion.Nested && len(names) > len(l.levels)
+		}
+	}
+	if len(partitions) == 0 {
+		return nil, errUnfit
+	}
+	slices.SortFunc(partitions, func(a, b Sample) int {
+		return cmp.Or(l.schema.Compare(a.Values, b.Values), strings.Compare(a.Path, b.Path))
 	})
-	var firsts, others []string
-	for _, group := range groups {
-		firsts, others = append(firsts, group[0]), append(others, group[1:]...)
-	}
-	return slices.Concat(firsts, others)[:min(count, len(names))]
+	suggestion.Examples = slices.CompactFunc(Spread(partitions, 2), func(a, b Sample) bool { return a.Path == b.Path })
+	return suggestion, nil
 }
 
-// BestLayout takes the names at the root, and paths from some of them down to their data. It
-// returns the flags of the layout that most of the names fit and how many do, or "" if it sees none.
-func BestLayout(schema *Schema, names []string, samples [][]string) (flags string, fitting int) {
-	for _, sample := range samples {
-		layout := layoutOf(schema, sample)
-		if layout == nil {
-			continue
-		}
-		count := 0
-		for _, name := range names {
-			if layout.accepts([]string{name}) {
-				count++
-			}
-		}
-		if count > fitting {
-			flags, fitting = layoutFlags(layout.text, layout.valueTexts), count
-		}
+var errUnfit = errors.New("its directories' names do not fit the keys")
+
+// mainLeaves returns those of the one depth that most have, without those that are set aside.
+func mainLeaves(all []string) []string {
+	asides := func(path string) []string {
+		unlabelled := slices.DeleteFunc(strings.Split(path, "/"), func(name string) bool { return strings.Contains(name, "=") })
+		return slices.Compact(slices.Sorted(slices.Values(asideWordsIn(strings.Join(unlabelled, "/")))))
 	}
-	return flags, fitting
+	having := map[string]int{}
+	for _, word := range slices.Concat(collect(all, asides)...) {
+		having[word]++
+	}
+	leaves := slices.DeleteFunc(slices.Sorted(slices.Values(all)), func(path string) bool {
+		// A word that every path has is the table's own.
+		return isNullPath(path) || !every(asides(path), func(word string) bool { return having[word] == len(all) })
+	})
+	return withUsualDates(majority(leaves, func(path string) int { return strings.Count(path, "/") }))
 }
 
-// layoutOf returns a layout under which the sample is, or lies in, a partition's directory, or nil.
-func layoutOf(schema *Schema, sample []string) *Layout {
-	for depth := len(sample); depth >= len(schema.Keys); depth-- {
-		text, values := guessLayout(schema, sample[:depth])
-		if text == "" || layoutFlags(text, values) == "" {
-			continue
+func isNullPath(path string) bool {
+	hasName := slices.ContainsFunc(nullNames, func(name string) bool { return strings.Contains(path, name) })
+	return hasName || slices.Contains(wordsOf(path), "null")
+}
+
+// withUsualDates leaves out a few paths that spell no date, or spell it in another way than most.
+func withUsualDates(leaves []string) []string {
+	spelling := func(path string) string {
+		spans := timeIn(path)
+		if len(spans) < 2 {
+			return ""
 		}
-		layout, err := NewLayout(schema, text, values)
-		if err == nil && layout.accepts(sample[:depth]) {
-			return layout
+		end := spans[min(len(spans), 3)-1].to
+		return digitRuns.ReplaceAllString(path[spans[0].from:end+strings.IndexByte(path[end:]+"/", '/')], "0")
+	}
+	usual := majority(leaves, spelling)
+	if len(usual) == 0 || spelling(usual[0]) == "" {
+		return leaves
+	}
+	// One that differs only in its numbers stays, since 2030/13/03 shows that the others are no dates either.
+	shapes := collect(usual, func(path string) string { return digitRuns.ReplaceAllString(path, "0") })
+	return slices.DeleteFunc(leaves, func(path string) bool {
+		return spelling(path) != spelling(usual[0]) && !slices.Contains(shapes, digitRuns.ReplaceAllString(path, "0"))
+	})
+}
+
+// majority returns the paths of the kind that more than half are of, or nil.
+func majority[Kind comparable](paths []string, kindOf func(string) Kind) []string {
+	byKind := map[Kind][]string{}
+	for _, path := range paths {
+		byKind[kindOf(path)] = append(byKind[kindOf(path)], path)
+	}
+	for _, alike := range byKind {
+		if 2*len(alike) > len(paths) {
+			return alike
 		}
 	}
 	return nil
 }
 
-// layoutFlags returns "" for what cannot go between single quotes.
-func layoutFlags(layout string, values []string) string {
-	if strings.Contains(layout+strings.Join(values, ""), "'") {
-		return ""
+// draftFromSamples takes the template of however few registered partitions, if all the leaves fit it too.
+func draftFromSamples(schema *Schema, leaves []string, samples []Sample) (draft, error) {
+	if len(samples) == 0 {
+		return draft{}, errNoTemplate
 	}
-	flags := fmt.Sprintf("--layout '%s'", layout)
-	for _, value := range values {
-		flags += fmt.Sprintf(" --value '%s'", value)
+	d, err := onlyDraft(schema, samples)
+	if err != nil {
+		return d, err
 	}
-	return flags
+	l := d.layout(false)
+	if l == nil {
+		return d, errNoTemplate
+	}
+	surveyed := make([]Sample, len(leaves))
+	for i, path := range leaves {
+		prefix, ok := l.follow(path)
+		if !ok || !l.IsLeaf(prefix) {
+			return d, errNoTemplate
+		}
+		surveyed[i] = Sample{prefix.Values, path}
+	}
+	return onlyDraft(schema, slices.Concat(samples, surveyed))
 }
 
-func guessLayout(schema *Schema, names []string) (layout string, values []string) {
-	labels, texts := make([]string, len(names)), slices.Clone(names)
-	for i, name := range names {
-		if match := labelledValue.FindStringSubmatch(name); match != nil && (strings.Contains(name, "=") || startsWithDigit(match[2])) {
-			labels[i], texts[i] = match[1], match[2]
+// check says why the layout, once it is given and has no guard, would be wrong for the tree or the registered partitions.
+func (l *Layout) check(survey Survey, samples []Sample) error {
+	if l == nil {
+		return errUnfit
+	}
+	given := l.withGuard(nil)
+	for _, path := range slices.Sorted(slices.Values(survey.Seen)) {
+		_, taken := given.follow(path)
+		if _, sound := l.follow(path); taken && !sound {
+			return fmt.Errorf("the one that comes closest would take %s for a partition too; if it is none, move it away", path)
 		}
 	}
-	open := slices.Clone(schema.Keys)
-	segments := make([]string, len(names))
-	assign := func(i int, key string) {
-		segment := dateSegment(schema, slices.Index(schema.Keys, key), texts[i])
-		if segment != "" {
-			values = append(values, dateValue(schema, key))
-		}
-		segments[i] = labels[i] + cmp.Or(segment, "{"+key+"}")
-	}
-	for i, label := range labels {
-		if key := slices.Index(open, strings.ToLower(strings.TrimRight(label, "=-_"))); key >= 0 {
-			assign(i, open[key])
-			open = slices.Delete(open, key, key+1)
+	for _, sample := range samples {
+		if !given.gives(sample) {
+			return fmt.Errorf("the one that comes closest does not give %s for %s, where that is registered",
+				Name(l.schema.Keys, sample.Values), sample.Path)
 		}
 	}
-	spare := len(names) - len(schema.Keys)
-	for i := range names {
-		switch {
-		case segments[i] != "":
-		case spare >= 2 && len(open) > 0 && i+3 <= len(names) && datePath.MatchString(strings.Join(texts[i:i+3], "/")):
-			for n, placeholder := range []string{"{y}", "{m}", "{d}"} {
-				segments[i+n] = labels[i+n] + placeholder
-			}
-			values, open, spare = append(values, dateValue(schema, open[0])), open[1:], spare-2
-		case spare > 0 && len(open) == len(schema.Keys)-countFilled(segments[i:]) && labels[i] == "" && !startsWithDigit(names[i]):
-			segments[i], spare = names[i], spare-1
-		case len(open) == 0:
-			return "", nil
-		default:
-			assign(i, open[0])
-			open = open[1:]
-		}
-	}
-	return strings.Join(segments, "/"), values
-}
-
-func countFilled(segments []string) int {
-	return len(slices.DeleteFunc(slices.Clone(segments), func(segment string) bool { return segment == "" }))
-}
-
-func startsWithDigit(text string) bool {
-	_, digits := leadingNumber(text, 1)
-	return digits > 0
-}
-
-func dateValue(schema *Schema, key string) string {
-	if schema.types[slices.Index(schema.Keys, key)].kind == kindInteger {
-		return key + "={y}{m}{d}"
-	}
-	return key + "={y}-{m}-{d}"
-}
-
-// accepts reports whether a path from the root fits the layout and has good values.
-func (l *Layout) accepts(names []string) bool {
-	prefix := l.Root()
-	for _, name := range names {
-		if l.IsLeaf(prefix) {
-			break
-		}
-		var child Prefix
-		if fits, bad := l.Enter(&child, prefix, name); !fits || bad != nil {
-			return false
-		}
-		prefix = child
-	}
-	return true
+	return nil
 }
