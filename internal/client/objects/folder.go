@@ -15,8 +15,8 @@ type folder struct {
 	// children are the subdirectories by name. A shallow folder knows only the names, so its values are nil.
 	children map[string]*folder
 	shallow  bool
-	// badName is the start of a key that no path can name: "/", "./" or "../".
-	badName string
+	// unnamed stands for the keys that no path can name. Its Name is how they start: "/", "./" or "../".
+	unnamed reconcile.Entry
 }
 
 // add takes a key without the folder's own prefix.
@@ -26,7 +26,8 @@ func (f *folder) add(key string, entry reconcile.Entry) {
 	switch {
 	case key == "":
 	case nested && isBadName(name):
-		f.badName = name + "/"
+		f.unnamed.Name = name + "/"
+		f.unnamed.Size = max(f.unnamed.Size, entry.Size)
 	case nested:
 		if child := f.child(name); child != nil {
 			child.add(below, entry)

@@ -87,6 +87,14 @@ func listDirectory(ctx context.Context, b Bucket, key string, shallow bool) (*fo
 		}
 		return true
 	})
+	if err == nil && shallow && listed.unnamed.Name != "" {
+		// No walk can enter these, so one page shows whether they have data.
+		var page Page
+		page, err = listPage(ctx, b, Query{Prefix: prefix + listed.unnamed.Name})
+		for _, o := range page.Objects {
+			listed.add(o.Key[len(prefix):], o.Entry)
+		}
+	}
 	if err != nil || found {
 		return listed, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 	"github.com/hivereconcile/hive-reconcile/test/conformance"
+	"github.com/hivereconcile/hive-reconcile/test/memory"
 )
 
 var kinds = map[string]kind{
@@ -137,6 +138,23 @@ func TestAKeyThatNoPathNamesFailsOnlyItsDirectory(t *testing.T) {
 		got, err := keysBelow(t, newBucket(kind{}, "t/a/f", bad, "t/b/f").storage().WalkContents, "t/a", "t/b")
 		if err == nil || !strings.Contains(err.Error(), strings.TrimSuffix(bad, "g")) || !slices.Equal(got, []string{"t/b/f"}) {
 			t.Errorf("with %s: got %v, %v", bad, got, err)
+		}
+	}
+}
+
+func TestKeysThatNoPathNamesAboveThePartitionsAreToldAsSuch(t *testing.T) {
+	for key, class := range map[string]reconcile.Class{
+		"t//dt=2/h=1/f": reconcile.ClassProblem, "t/dt=2//h=1/f": reconcile.ClassProblem, "t/./dt=2/h=1/f": reconcile.ClassProblem,
+		"t//": reconcile.ClassNote,
+	} {
+		b, catalog := newBucket(kind{}), &memory.Catalog{}
+		b.objects["t/dt=1/h=1/f"], b.objects[key] = reconcile.Entry{Size: 1}, reconcile.Entry{Size: int64(strings.Count(key, "f"))}
+		catalog.Create(reconcile.Table{Name: "db.t", Location: scheme + "t", Keys: []reconcile.Key{{Name: "dt"}, {Name: "h"}}})
+		catalog.Register("db.t", "dt=1/h=1", "")
+		result, err := reconcile.Run(t.Context(), catalog, b.storage(), "db.t", reconcile.Options{DryRun: true})
+		start := scheme + strings.TrimSuffix(strings.TrimSuffix(key, "h=1/f"), "dt=2/")
+		if f := result.Findings; err != nil || len(f) != 1 || f[0].Class != class || !strings.Contains(f[0].Detail, "begin with "+start) {
+			t.Errorf("with %s: got %+v, %v", key, f, err)
 		}
 	}
 }

@@ -106,12 +106,12 @@ func (w *walker) take(ctx context.Context, result listed) error {
 
 // deliver visits a folder and those below it that are known already. It returns the locations that need listing.
 func (w *walker) deliver(location string, f *folder, err error) (unknown []string) {
-	if err == nil && f.badName != "" {
+	if err == nil && f.unnamed.Name != "" {
 		// Above the partitions such a key is a stray. Inside one it is an error, since engines disagree about it.
-		f.entries = append(f.entries, reconcile.Entry{Name: f.badName})
+		f.entries = append(f.entries, f.unnamed)
 		if w.contents {
 			err = fmt.Errorf("no path can spell the keys that begin with %s/%s, so engines miss them or fail; rename them",
-				location, f.badName)
+				location, f.unnamed.Name)
 		}
 	}
 	if err != nil {
