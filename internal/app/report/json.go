@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/explain"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/settings"
 	"github.com/hivereconcile/hive-reconcile/internal/app/state"
@@ -32,6 +33,8 @@ type Table struct {
 	reconcile.Result
 	// Verdict is the worst class of its findings, and a problem if its run failed or a dry run would change it.
 	Verdict reconcile.Class `json:"verdict,omitempty"`
+	// LayoutSQL is the statement that keeps the suggested layout on the table.
+	LayoutSQL string `json:"suggested_sql,omitempty"`
 	// ProblemsStarted and ProblemsEnded are set for --on-failure.
 	ProblemsStarted []state.Problem `json:"problems_started,omitzero"`
 	ProblemsEnded   []state.Problem `json:"problems_ended,omitzero"`
@@ -54,7 +57,7 @@ func NewDocument(outcomes []runner.Outcome, dryRun bool) Document {
 	for i, o := range outcomes {
 		document.Tables[i] = Table{
 			Result: o.Result, Verdict: o.Verdict(), Job: jobName(o), DryRun: o.DryRun && !dryRun,
-			Settings: o.Settings, Requests: o.Requests,
+			Settings: o.Settings, Requests: o.Requests, LayoutSQL: explain.LayoutSQL(o.Result),
 		}
 		if document.Tables[i].Recovered = o.Earlier != nil; o.Earlier != nil && o.Earlier.Undo {
 			document.Tables[i].MarkersLeft = []string{}

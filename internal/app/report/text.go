@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/explain"
 	"github.com/hivereconcile/hive-reconcile/internal/app/runner"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
@@ -81,8 +82,15 @@ func (p *page) table(o runner.Outcome) {
 		p.Text(2, terminal.Red, fmt.Sprintf("Refused (%s)", o.Refused))
 		p.sentence(4, o.Error)
 	}
+	if o.Layout != nil {
+		p.Text(2, terminal.Dim, explain.Layout(*o.Layout))
+	}
 	p.changes(o)
 	p.findings(o.Findings)
+	if statement := explain.LayoutSQL(o.Result); statement != "" {
+		p.Text(2, "", "To keep the suggested layout on the table:")
+		p.Text(4, terminal.Bold, statement)
+	}
 	switch {
 	case o.Err != nil:
 		p.Text(2, terminal.Red, "Stopped before the end")

@@ -3,6 +3,7 @@ package hiveql
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -53,6 +54,21 @@ func SetLocation(table string, p Partition) (string, error) {
 		return "", err
 	}
 	return "ALTER TABLE " + quoted + " " + spec + " SET LOCATION " + location, nil
+}
+
+// SetProperties returns the statement that gives a table these properties, for `beeline -f`.
+func SetProperties(table string, properties map[string]string) (string, error) {
+	quoted, err := Table(table)
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		key, keyErr := Literal(name)
+		value, valueErr := Literal(properties[name])
+		pairs, err = append(pairs, key+"="+value), cmp.Or(err, keyErr, valueErr)
+	}
+	if err != nil {
+		return "", err
+	}
+	return Printable("ALTER TABLE " + quoted + " SET TBLPROPERTIES (" + strings.Join(pairs, ", ") + ");"), nil
 }
 
 func (p Partition) quote() (spec, location string, err error) {
