@@ -20,8 +20,9 @@ func newDoctorCommand(a *app) *cobra.Command {
 			"With --table, also check its Flink settings and where every partition\n" +
 			"is and what it holds.\n" +
 			"It changes nothing, and exits 4 if it finds a problem.",
-		Example: `  reconcile doctor                 the settings and the servers
-  reconcile doctor --table db.t    those, and the table`,
+		Example: `  reconcile doctor                                the settings and the servers
+  reconcile doctor --table db.t                   those, and the table
+  reconcile doctor --table 'db.*' --output sql    the suggested layouts`,
 		Args: noArguments,
 	}
 	bindRun(cmd, settings.ForDoctor, func(config *settings.Config, _ []string) error {
@@ -34,7 +35,13 @@ func newDoctorCommand(a *app) *cobra.Command {
 		case err != nil:
 			return usageError(err)
 		}
-		if err := a.show(config, findings); err != nil || findings.Problems == 0 {
+		if config.Output == settings.FormatSQL {
+			a.complain(config, findings.BesideSQL())
+			err = findings.SQL(a.stdout)
+		} else {
+			err = a.show(config, findings)
+		}
+		if err != nil || findings.Problems == 0 {
 			return err
 		}
 		return exitWith(runner.ExitWorkFound)

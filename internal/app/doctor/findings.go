@@ -51,6 +51,7 @@ func (e *examination) checkPartitions() {
 			e.add(relay(here, e.command))
 		}
 	}
+	e.offerLayout()
 }
 
 func relayElsewhere(topic explain.Topic, locations map[reconcile.Finding]string) Diagnosis {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/hivereconcile/hive-reconcile/internal/app/explain"
 	"github.com/hivereconcile/hive-reconcile/internal/app/terminal"
 	"github.com/hivereconcile/hive-reconcile/reconcile"
 )
@@ -42,6 +43,9 @@ func (r *Report) Text(out io.Writer, style terminal.Style) error {
 		}
 		page.Title(title, t.Location)
 		writeSettings(page, t.Settings)
+		if t.Layout != nil && t.Layout.Source != reconcile.LayoutProperty {
+			page.Text(2, terminal.Dim, explain.Layout(*t.Layout))
+		}
 		writeDiagnoses(page, t.Diagnoses)
 		if len(t.Diagnoses) == 0 {
 			verdict(page, terminal.Green, "ok", "nothing is wrong with its settings, directories or locations")
@@ -132,7 +136,7 @@ func writeDiagnoses(page *terminal.Page, diagnoses []Diagnosis) {
 		}
 		verdict(page, colours[d.Class], string(d.Class), cmp.Or(string(d.Reason), d.Check)+": "+d.Detail)
 		shown := d.Items
-		if d.SQL == "" {
+		if d.Check != "flink_generic" {
 			shown = shown[:terminal.Shown(len(shown))]
 		}
 		for _, item := range shown {

@@ -27,6 +27,9 @@ type Table struct {
 	// Settings are those that its properties gave, in place of the job's.
 	Settings  []setting   `json:"settings,omitempty"`
 	Diagnoses []Diagnosis `json:"diagnoses"`
+	// Layout and Suggested are as in a run's report.
+	Layout    *reconcile.Layout          `json:"layout,omitempty"`
+	Suggested *reconcile.SuggestedLayout `json:"suggested_layout,omitempty"`
 
 	extent
 }
@@ -112,7 +115,7 @@ type examination struct {
 func (e *examination) add(d Diagnosis) { e.diagnoses = append(e.diagnoses, d) }
 
 func diagnose(table reconcile.Inspection, job settings.Job, command explain.Command) Table {
-	t := Table{Settings: propertySettings(table), Diagnoses: []Diagnosis{}}
+	t := Table{Settings: propertySettings(table), Diagnoses: []Diagnosis{}, Layout: table.Layout, Suggested: table.Suggested}
 	schema, err := partition.SchemaOf(table.Definition.Keys)
 	switch {
 	case table.Refused == reconcile.RefusedFlinkGeneric:

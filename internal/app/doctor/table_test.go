@@ -213,3 +213,20 @@ func TestTheTextSaysARunsWordAndTheJSONKeepsItsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestTheScriptHasAStatementOnlyWhereALayoutFits(t *testing.T) {
+	const statement = "ALTER TABLE `db`.`t` SET TBLPROPERTIES ('reconcile.layout'='{dt}/{hour}');\n"
+	for _, c := range []struct{ files, script, says string }{
+		{"2020-08-29/10/data", statement, "its statement gives dt=2020-08-29/hour=10 for 2020-08-29/10"},
+		{"2020-08-29/data", "", "no layout is suggested"},
+	} {
+		s := newScene()
+		s.write(c.files)
+		run := runner.Runner{Connect: s.Connect, Log: slog.New(slog.DiscardHandler)}
+		tables, err := ExamineTables(t.Context(), run, settings.Job{Tables: []string{"db.*"}})
+		r, script := Report{Tables: tables}, new(strings.Builder)
+		if err = errors.Join(err, r.SQL(script)); err != nil || script.String() != c.script || !strings.Contains(fmt.Sprint(r.BesideSQL()), c.says) {
+			t.Errorf("for %s: %q, %v, %v", c.files, script, r.BesideSQL(), err)
+		}
+	}
+}

@@ -38,7 +38,7 @@ var (
 	// ForDoctor has no filter, since a filter can hide a conflict.
 	ForDoctor = Use{
 		Groups: []Group{Tables, Layout, Readiness, Markers, Connections, Load},
-		Also:   []string{"output", "retention", "state-dir"}, Except: []string{"batch-size"}, ReadOnly: true,
+		Also:   []string{"output", "retention", "state-dir"}, Except: []string{"batch-size"}, SQL: true, ReadOnly: true,
 	}
 	ForFix = Use{
 		Groups: []Group{Tables, Filters, Layout, Readiness, Connections, Load, Records, Monitoring, Fix},
