@@ -55,6 +55,7 @@ func TestEngines(t *testing.T) {
 	t.Run("ordinary gaps", l.ordinaryGaps)
 	t.Run("padded numbers", l.paddedNumbers)
 	t.Run("patterns", l.patterns)
+	t.Run("layouts", l.layouts)
 	t.Run("nested", l.nested)
 	t.Run("failed overwrite", l.failedOverwrite)
 	t.Run("moved table", l.movedTable)
