@@ -29,19 +29,27 @@ func (r *reader) findLayoutAndMatch(ctx context.Context, filter *partition.Filte
 	return r.matchNames(ctx, t, names)
 }
 
-// learnsLayout reports whether the rules have changed to a learnt layout.
+// learnsLayout is for a hold that key=value cannot place. It reports whether the rules have changed to a learnt layout.
 func (r *reader) learnsLayout(ctx context.Context, filter *partition.Filter) (bool, error) {
 	if !r.rules.mayFindLayout() {
 		return false, nil
 	}
-	_, _, err := r.findLayoutAndMatch(ctx, filter)
-	return err == nil && r.rules.layoutSource == LayoutLearnt, err
+	t, names, err := r.listWithNames(ctx, filter)
+	if err != nil {
+		return false, err
+	}
+	l, err := r.learn(ctx, t, &names)
+	if err != nil || l.learnt == nil || l.learnt.IsHives() {
+		return false, err
+	}
+	t, err = r.listAsLearnt(ctx, l.learnt, filter)
+	return t != nil, err
 }
 
-// learnsFromLocated is for a tree that is key=value by its names, and whose partitions are registered with other values,
+// learnsFromLocated is for a tree that has key=value directories, and partitions that are not registered at theirs,
 // as dt=2030-03-02 is at dt=20300302. It goes by the locations that the run has fetched anyway.
 func (r *reader) learnsFromLocated(ctx context.Context, f *facts) (bool, error) {
-	if !r.rules.mayFindLayout() || !r.rules.anyAstray(f.registrations) || f.tree.fitsNothing() {
+	if !r.rules.mayFindLayout() || f.tree.fitsNothing() || !r.rules.doubtsKeyValue(f) {
 		return false, nil
 	}
 	learnt, err := partition.Learn(r.rules.schema, r.rules.samplesUnder(r.rules.canonicalRoot, f.registrations))
@@ -79,15 +87,9 @@ type lesson struct {
 	unlearnt error
 }
 
-// replaceLayout lists the tree again under a learnt layout, or else suggests one. The names become all of the table's.
-func (r *reader) replaceLayout(ctx context.Context, t *tree, names *fetchedNames) (_ *tree, err error) {
-	if !names.whole {
-		if names.index, err = r.fetchNames(ctx, [][]string{nil}); err != nil {
-			return nil, err
-		}
-		names.pending, names.whole = false, true
-	}
-	l, err := r.learn(ctx, t, names.index)
+// replaceLayout lists the tree again under a learnt layout, or else suggests one.
+func (r *reader) replaceLayout(ctx context.Context, t *tree, names *fetchedNames) (*tree, error) {
+	l, err := r.learn(ctx, t, names)
 	if err != nil {
 		return nil, err
 	}
@@ -101,8 +103,14 @@ func (r *reader) replaceLayout(ctx context.Context, t *tree, names *fetchedNames
 	return t, r.suggestLayout(ctx, t, l)
 }
 
-// learn locates more partitions while that could settle the layout.
-func (r *reader) learn(ctx context.Context, t *tree, index []indexedName) (l lesson, err error) {
+// learn locates more partitions while that could settle the layout. The fetched names become all of the table's.
+func (r *reader) learn(ctx context.Context, t *tree, fetched *fetchedNames) (l lesson, err error) {
+	if !fetched.whole {
+		if fetched.index, err = r.fetchNames(ctx, [][]string{nil}); err != nil {
+			return l, err
+		}
+		fetched.pending, fetched.whole = false, true
+	}
 	rounds := sampleRounds
 	if r.table.Traits.DearLookups {
 		rounds = dearSampleRounds
@@ -112,7 +120,7 @@ func (r *reader) learn(ctx context.Context, t *tree, index []indexedName) (l les
 	if r.options.From != "" {
 		oldRoot, _ = r.storage.Canonical(r.options.From) // the move itself reports a bad one
 	}
-	names := mapped(index, func(indexed indexedName) string { _, name := splitIndexed(indexed); return name })
+	names := mapped(fetched.index, func(indexed indexedName) string { _, name := splitIndexed(indexed); return name })
 	for round := 0; round < len(rounds) && len(names) > 0; round++ {
 		picked := r.rules.schema.PickSamples(names, rounds[round])
 		if round > 0 {
@@ -149,9 +157,6 @@ func (r *reader) listAsLearnt(ctx context.Context, learnt *partition.Learnt, fil
 }
 
 func (r *reader) suggestLayout(ctx context.Context, t *tree, l lesson) error {
-	if r.goal == amending {
-		return nil
-	}
 	survey, err := r.survey(ctx)
 	if err != nil || len(survey.Leaves) == 0 {
 		return err

@@ -115,10 +115,14 @@ func (r *rules) samplesUnder(root string, located map[string]registration) (samp
 	return samples
 }
 
-// anyAstray reports whether a partition is registered in the tree at a path that is not its name.
-func (r *rules) anyAstray(located map[string]registration) bool {
-	for name, at := range located {
-		if path, inRoot := r.relative(at.canonical); inRoot && path != name && r.identityOf(path) != r.identityOf(name) {
+// doubtsKeyValue reports whether a partition is registered in the tree at a path that is not its name.
+// That casts no doubt on new key=value data unless the path is key=value too: the writer may have changed to it.
+func (r *rules) doubtsKeyValue(f *facts) bool {
+	hasNewData := slices.ContainsFunc(f.candidates, func(d *directory) bool { return isNew(d) && d.inside.hasData })
+	for name, at := range f.registrations {
+		path, inRoot := r.relative(at.canonical)
+		isAstray := inRoot && path != name && r.identityOf(path) != r.identityOf(name)
+		if isAstray && (!hasNewData || r.identityAt(at.canonical) != "") {
 			return true
 		}
 	}

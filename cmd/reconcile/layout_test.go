@@ -61,6 +61,14 @@ func TestHoldLearnsTheLayout(t *testing.T) {
 	})
 }
 
+func TestHoldLearnsValuesThatDifferFromTheNames(t *testing.T) {
+	onStage(t, "dt string", func(s *stage) {
+		s.write("dt=19990302/f", "dt=19990304/f", "dt=19990305/f", "dt=19990306/f")
+		s.register("dt=1999-03-02@dt=19990302", "dt=1999-03-04@dt=19990304", "dt=1999-03-05@dt=19990305")
+		s.wantHeld(s.run(0, "hold -t db.t --partition dt=1999-03-06"), "dt=19990306")
+	})
+}
+
 func TestFixLearnsTheLayoutOfAMovedTable(t *testing.T) {
 	onLearnableStage(t, func(s *stage) {
 		for _, day := range threeDays {

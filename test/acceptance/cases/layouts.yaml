@@ -82,6 +82,20 @@
   added: {dt=20200308: ""}
   findings: [stray 20200302, stray 20200304, stray 20200305, stray 20200306]
 
+- name: a-writer-that-changes-to-key-value-is-followed
+  keys: [dt string]
+  files: [20200302/f, 20200304/f, 20200305/f, dt=20200307/f]
+  registered: *three-days
+  added: {dt=20200307: ""}
+  findings: [stray 20200302, stray 20200304, stray 20200305]
+
+- name: learnt-where-a-publisher-uses-one-subdirectory
+  keys: [dt string]
+  files: [dt=20200302/final/f, dt=20200304/final/f, dt=20200305/final/f, dt=20200306/final/f, dt=20200307/draft/f]
+  registered: {dt=20200302: dt=20200302/final, dt=20200304: dt=20200304/final, dt=20200305: dt=20200305/final}
+  added: {dt=20200306: dt=20200306/final}
+  findings: [stray dt=20200307/draft]
+
 - name: two-partitions-give-only-a-suggestion
   keys: *hourly
   files: *hours
