@@ -59,7 +59,8 @@ func relayElsewhere(topic explain.Topic, locations map[reconcile.Finding]string)
 	d.Detail = terminal.Count(d.Count,
 		"directory holds data, but its partition points elsewhere, so a query for the partition misses those rows.",
 		"directories hold data, but their partitions point elsewhere, so a query for one of them misses those rows.")
-	d.Fix = "Move the files to the registered location, or point the partition here with ALTER TABLE ... PARTITION (...) SET LOCATION."
+	// The core knows whether the directory is a copy, which `fix --from` checks before it points there.
+	d.Fix = topic.Findings[0].Path + ": " + topic.Findings[0].Detail + "."
 	for _, f := range topic.Findings {
 		d.Items = append(d.Items, f.Path+" is registered at "+locations[f])
 	}

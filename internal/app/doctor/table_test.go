@@ -230,3 +230,11 @@ func TestTheScriptHasAStatementOnlyWhereALayoutFits(t *testing.T) {
 		}
 	}
 }
+
+func TestLateRowsInACopyLeadToTheMove(t *testing.T) {
+	s := newScene()
+	s.write(first+"/data", first+"/late")
+	s.Storage.Write(memory.FileSystem+"/old/"+first+"/data", 1, written)
+	s.Register("db.t", first, memory.FileSystem+"/old/"+first)
+	s.want(t, "db.t", "registered_elsewhere", "--from "+memory.FileSystem+"/old")
+}
