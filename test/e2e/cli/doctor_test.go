@@ -131,7 +131,7 @@ func TestDoctorAndARunSeeRowsThatCountTwiceOrNever(t *testing.T) {
 		"data whose partition points elsewhere": {func(s scene, table testcluster.Table, _ string) {
 			s.WriteFile(s.t, table.Location+"/dt=2020-08-29/hour=03/part-0", []byte("1\n"), time.Time{})
 			elsewhere := s.TempDir(s.t)
-			s.WriteFile(s.t, elsewhere+"/part-0", []byte("2\n"), time.Time{})
+			s.WriteFile(s.t, elsewhere+"/part-1", []byte("2\n"), time.Time{})
 			s.AddPartition(s.t, table, elsewhere, "2020-08-29", "03")
 		}, "registered_elsewhere", "dt=2020-08-29/hour=03 is registered at hdfs://"},
 		"two partitions on one location": {func(s scene, table testcluster.Table, first string) {
