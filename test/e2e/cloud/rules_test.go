@@ -185,6 +185,8 @@ func TestRequestsAreFewAndCounted(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	// A filtered run that adds also lists the whole table, and reads the new files. The next has nothing to add.
+	// The slice starts anywhere, so its four partitions and the newest can take a request each.
+	const slice = 5
 	for _, c := range []struct {
 		args        []string
 		added, most int
@@ -192,7 +194,7 @@ func TestRequestsAreFewAndCounted(t *testing.T) {
 		got := run(t, onGlue(t, counted.Env(), l.glue), 0, append(c.args, "--table", l.table.String())...)
 		t.Logf("%q: %+v", c.args, got.Requests)
 		same(t, "requests in the report", got.Requests.S3, int(sent.Swap(0)))
-		if len(got.Added) != c.added || got.Requests.S3 > c.most || got.Requests.Glue == 0 {
+		if len(got.Added) != c.added || got.Requests.S3 > c.most+slice || got.Requests.Glue == 0 {
 			t.Errorf("%q added %v with the requests %+v", c.args, got.Added, got.Requests)
 		}
 	}
