@@ -61,6 +61,7 @@ func TestEachFindingHasTheClassOfItsHarm(t *testing.T) {
 		"made ahead": {files: []string{today + "/ @30h", tomorrow + "/ @30h"}, registered: []string{today, tomorrow},
 			want: []string{"waiting empty " + today, "note empty " + tomorrow}},
 		"made ahead, and long skipped": {files: []string{past + "/ @400h"}, registered: []string{past}},
+		"a result with no rows":        {files: []string{past + "/000000_0 !0"}, registered: []string{past}},
 		"stale":                        {options: stale, want: []string{"problem stale ."}},
 		"stale, and on hold":           {files: []string{"_NO_RECONCILE"}, options: stale, want: []string{"note held .", "note stale ."}},
 		"stale behind an empty day": {

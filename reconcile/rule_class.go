@@ -52,9 +52,12 @@ func (r *rules) timeWait(f Finding, d *directory, now time.Time) Finding {
 	return f
 }
 
-// emptyClass is that of a registered partition with no data. One that was made ahead and never written becomes a note.
+// emptyClass is that of a registered partition with no data: a problem, unless it shows that it never had any.
 func (d *directory) emptyClass(now time.Time) Class {
-	if changed := d.inside.lastWrite; !changed.IsZero() && changed.Before(d.period.Start) && !isRecent(d.period.End, now) {
+	made := d.modifiedAt()
+	wroteNoRows := d.inside.files > 0 && d.inside.bytes == 0
+	neverWritten := !made.IsZero() && made.Before(d.period.Start) && !isRecent(d.period.End, now)
+	if wroteNoRows || neverWritten {
 		return ClassNote
 	}
 	return ClassProblem
