@@ -18,7 +18,7 @@ func TestARunThatChangesNothingRewritesNothingLarge(t *testing.T) {
 	s.register(all...) // the metastore makes the directories
 	writtenBy := func(args ...string) (bytes int) {
 		before := snapshot(t, testcluster.StateDir(t))
-		s.run(args...)
+		s.run(append(args, "--allow-empty")...)
 		for path, file := range snapshot(t, testcluster.StateDir(t)) {
 			if !cmp.Equal(file, before[path]) {
 				bytes += len(file.Content)
