@@ -83,7 +83,7 @@ func (p *page) place(f reconcile.Finding) string {
 		text += p.Paint(terminal.Dim, "  ready at "+f.ReadyAt.UTC().Format(timeFormat))
 	}
 	if !f.ProblemAt.IsZero() && f.Class == reconcile.ClassWaiting {
-		text += p.Paint(terminal.Dim, "  a problem from "+f.ProblemAt.UTC().Format(timeFormat))
+		text += p.Paint(terminal.Dim, "  becomes a problem at "+f.ProblemAt.UTC().Format(timeFormat))
 	}
 	return text
 }

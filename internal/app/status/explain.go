@@ -61,7 +61,7 @@ func (s *section) setEntries(findings []reconcile.Finding) {
 			asides = append(asides, "ready at "+at.String())
 		}
 		if at := (moment{f.ProblemAt}); !at.IsZero() && f.Class == reconcile.ClassWaiting {
-			asides = append(asides, "a problem from "+at.String())
+			asides = append(asides, "becomes a problem at "+at.String())
 		}
 		e.Aside = strings.Join(asides, "  ")
 		if i == len(shown)-1 || shown[i+1].Detail != f.Detail {
