@@ -99,6 +99,17 @@ func TestAFileThatStaysOpenBecomesAProblem(t *testing.T) {
 	same(t, "a day after", classes(w.run(plain)), []string{"problem writing " + day(28)})
 }
 
+func TestADirectoryThatAnOverwriteHasRemovedWaits(t *testing.T) {
+	w := days(t, 28)
+	w.files.Remove(root + "/" + day(20))
+	w.write("_temporary/0/ @1m")
+	same(t, "while the job runs", classes(w.run(plain)), []string{"waiting dangling " + day(20)})
+	w.now = w.now.Add(aDay)
+	same(t, "a day after it died", classes(w.run(plain)), []string{"problem dangling " + day(20)})
+	w.write(".spark-staging-1/ @0s")
+	same(t, "while another runs", classes(w.run(plain)), []string{"problem dangling " + day(20)})
+}
+
 func TestOldDataIsAProblemWhereNothingFits(t *testing.T) {
 	w := newWorld(t, []string{"dt string", "hour string"}, nil).write("dt=2020-01-01/05/f @5000h")
 	same(t, "findings", classes(w.run(plain)), []string{"problem stray dt=2020-01-01/05"})

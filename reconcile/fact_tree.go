@@ -41,6 +41,8 @@ type tree struct {
 	held, unreadable covers
 	findings         []Finding
 	strays           []stray
+	// stagings are all that lie above the partitions' directories.
+	stagings []*staging
 	// levels has how the directories at each depth fit the layout, from those at the root down.
 	levels []levelFit
 	// hasLeaf says that some directory is a partition's, in scope or not.
@@ -89,6 +91,7 @@ func (t *tree) visit(location string, entries []Entry, err error) (next []string
 		t.large[b.path] = own
 	}
 	if !own.empty() {
+		t.stagings = append(t.stagings, own.stagings...)
 		b.around = new(own.within(*b.around))
 	}
 	if b.around.hold == b.path {

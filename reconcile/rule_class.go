@@ -77,7 +77,7 @@ func (p *planner) classify() {
 	for _, s := range p.tree.strays {
 		strays[s.path] = s
 	}
-	front, sought := p.frontEnd(p.rules), 0
+	front, mayOverwrite, sought := p.frontEnd(p.rules), p.mayBeOverwriting(), 0
 	for i := range p.plan.findings {
 		f := &p.plan.findings[i]
 		switch s, isStray := strays[f.Path]; {
@@ -86,6 +86,9 @@ func (p *planner) classify() {
 			f.Unmet = s.inExpect && f.Class == ClassProblem
 		case f.Reason == ReasonDangling, f.Reason == ReasonEmpty && f.Class == ClassProblem:
 			p.classifyAbsence(f, front)
+			if mayOverwrite && f.Reason == ReasonDangling && f.Class == "" {
+				p.awaitOverwrite(f)
+			}
 		case f.Reason == ReasonSharedLocation && p.isAliased(f.Partition):
 			f.Class = ClassNote
 		case slices.Contains(unlistedProblems, f.Reason) && p.rules.goal == repairing && sought < mostHoldsSought:
@@ -150,6 +153,28 @@ func (p *planner) classifyAbsence(f *Finding, front time.Time) {
 		f.Class, f.ProblemAt, f.Detail = ClassWaiting, roundUp(limit), "it is registered ahead of its data, which may still come"
 	case f.Reason == ReasonDangling && at.traits.NoEmptyDirectories && p.precedesAllData(period):
 		f.Class, f.Detail = ClassNote, "it is older than all of the table's data, as when objects expire: "+f.Detail
+	}
+}
+
+// mayBeOverwriting reports whether a job is at work on the table, which had no partition dangling before.
+// Else a known problem would end whenever any job started.
+func (p *planner) mayBeOverwriting() bool {
+	isGone := func(one registered) bool { return p.registrations[one.name].gone() }
+	return slices.ContainsFunc(p.tree.stagings, func(s *staging) bool { return stillStaging(s.modified, p.now) }) &&
+		!slices.ContainsFunc(p.rules.rememberedSuspects(p.facts), isGone)
+}
+
+// awaitOverwrite is for a job that, as Spark does, removes a partition's directory when it starts.
+func (p *planner) awaitOverwrite(f *Finding) {
+	switch at := p.registrations[f.Partition]; {
+	case !at.gone():
+	case at.around == nil:
+		p.wanted.surroundings = append(p.wanted.surroundings, f.Partition)
+	case at.around.staged(p.now) && !at.around.newest.time().IsZero():
+		f.Class, f.ProblemAt = ClassWaiting, roundUp(at.around.newest.time().Add(stagingLife))
+		if !p.rules.options.DropDangling {
+			f.Detail = danglingDetail + at.around.newest.path + " shows that an overwrite may be under way"
+		}
 	}
 }
 

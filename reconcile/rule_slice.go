@@ -130,10 +130,12 @@ func (p *planner) isSuspect(name string) bool {
 // suspects returns the identities that the next run must check again: of this run's problems, and those that it did not check.
 func (r report) suspects(before []string) (suspects []string) {
 	f := r.facts
-	found := map[string]bool{}
+	found, hasDangling := map[string]bool{}, false
 	for _, finding := range r.rules.quietHeld(f, r.plan.findings) {
-		// Each run checks the location of a partition that has no directory.
-		if finding.Class == ClassProblem && finding.Reason != ReasonDangling {
+		// Each run checks every partition that has no directory, so one of those is enough to remember.
+		isDangling := finding.Reason == ReasonDangling
+		if finding.Class == ClassProblem && (!isDangling || !hasDangling) {
+			hasDangling = hasDangling || isDangling
 			for _, name := range append(r.plan.sharers[finding.Partition], finding.Partition) {
 				found[r.rules.identityOf(name)] = true
 			}

@@ -179,3 +179,20 @@ func TestAHoldOnValuesOfNoTimeHidesNoGap(t *testing.T) {
 	s.Storage.Write(table.at("dt=unknown/_NO_RECONCILE"), 0, written)
 	wantWords(t, ask(t, s, "-t", "db.t", "--time-pattern", "$dt $hour:00:00"), "08-29 Sa # . . #", "2020-08-29, hours 01 and 02", "1 held")
 }
+
+func TestALearntLayoutIsDrawn(t *testing.T) {
+	s := runnertest.New()
+	table := create(s, "db.t", "dt string")
+	for _, day := range []string{"02", "03", "04"} {
+		table.lose("2020/08/" + day)
+		s.Register("db.t", "dt=2020-08-"+day, table.at("2020/08/"+day))
+	}
+	table.lose("2020/08/05")
+	var text strings.Builder
+	if err := ask(t, s, "-t", "db.t").Text(&text, terminal.Style{}); err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(text.String(), "1 missing, 3 registered") || !strings.Contains(text.String(), "dt=2020-08-05") {
+		t.Error(text.String())
+	}
+}

@@ -77,6 +77,14 @@ func (l *lab) healthyWarehouse(t *testing.T) {
 			batch.rename(t, batch.at(".spark-staging-1b2c/"+yesterday), batch.at(yesterday))
 			batch.remove(".spark-staging-1b2c")
 		},
+		func() {
+			batch.remove(w.day(2))
+			w.Mkdir(t, batch.at("_temporary/0"))
+		},
+		func() {
+			batch.write(1, 0, w.day(2)+"/part-00002")
+			batch.remove("_temporary")
+		},
 	}
 	for i, step := range steps {
 		step()
